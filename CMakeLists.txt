@@ -1,0 +1,48 @@
+cmake_minimum_required(VERSION 3.21)
+project(oplearn VERSION 0.1.0 DESCRIPTION "Operator learning for control and simulation" LANGUAGES CXX)
+
+include(GNUInstallDirs)
+
+option(OPLEARN_BUILD_COMMAND "Build the oplearn command" ${PROJECT_IS_TOP_LEVEL})
+option(OPLEARN_BUILD_EXAMPLES "Build the examples" OFF)
+option(OPLEARN_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(OPLEARN_BUILD_TESTS "Build the tests" OFF)
+option(OPLEARN_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
+
+# No version is asked for, because a request for 3.4 rejects Eigen 5. core/types.hpp checks it.
+if(NOT TARGET Eigen3::Eigen)
+  find_package(Eigen3 REQUIRED NO_MODULE)
+endif()
+# Only model files need it.
+if(NOT TARGET nlohmann_json::nlohmann_json)
+  find_package(nlohmann_json 3.9 QUIET)
+endif()
+
+add_library(oplearn INTERFACE)
+add_library(oplearn::oplearn ALIAS oplearn)
+target_include_directories(oplearn INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                             $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_compile_features(oplearn INTERFACE cxx_std_20)
+target_link_libraries(oplearn INTERFACE Eigen3::Eigen $<TARGET_NAME_IF_EXISTS:nlohmann_json::nlohmann_json>)
+
+if(OPLEARN_BUILD_COMMAND OR OPLEARN_BUILD_EXAMPLES OR OPLEARN_BUILD_BENCHMARKS OR OPLEARN_BUILD_TESTS)
+  include(cmake/programs.cmake)
+endif()
+if(OPLEARN_BUILD_TESTS)
+  enable_testing()
+endif()
+if(OPLEARN_BUILD_COMMAND)
+  add_subdirectory(examples/cli)
+endif()
+if(OPLEARN_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(OPLEARN_BUILD_BENCHMARKS)
+  add_subdirectory(benchmarks)
+endif()
+if(OPLEARN_BUILD_TESTS)
+  add_subdirectory(tests)
+endif()
+if(OPLEARN_INSTALL)
+  include(cmake/install.cmake)
+endif()

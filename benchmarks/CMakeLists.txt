@@ -1,0 +1,12 @@
+find_package(benchmark REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS speed/*.cpp)
+oplearn_program(oplearn_speed ${sources})
+target_link_libraries(oplearn_speed PRIVATE benchmark::benchmark_main)
+
+# Each file here is a program that prints a table of results.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  oplearn_program(oplearn_${name} ${source})
+endforeach()

@@ -1,0 +1,17 @@
+include(CMakePackageConfigHelpers)
+
+set(package_dir ${CMAKE_INSTALL_DATADIR}/cmake/oplearn)
+install(DIRECTORY include/oplearn TYPE INCLUDE)
+install(FILES LICENSE TYPE DOC)
+install(TARGETS oplearn EXPORT oplearn-targets)
+install(EXPORT oplearn-targets NAMESPACE oplearn:: DESTINATION ${package_dir})
+write_basic_package_version_file(oplearn-config-version.cmake COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
+install(FILES cmake/oplearn-config.cmake ${PROJECT_BINARY_DIR}/oplearn-config-version.cmake DESTINATION ${package_dir})
+if(TARGET oplearn_command)
+  install(TARGETS oplearn_command)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR TGZ)
+  include(CPack)
+endif()

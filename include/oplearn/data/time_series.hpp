@@ -1,0 +1,92 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "oplearn/core/error.hpp"
+#include "oplearn/core/types.hpp"
+
+namespace oplearn {
+
+/// A log of named channels, in the order of time.
+template <class Scalar = double>
+struct TimeSeries {
+  std::vector<std::string> names;
+  Matrix<Scalar> values;  ///< rows x channels; NaN where nothing was measured
+  /// Seconds between samples (or the unit of a numeric time column); 0 if unknown.
+  double period = 0;
+  /// One per row, increasing. Empty means evenly sampled, without gaps.
+  std::vector<double> times;
+  /// Whether `times` count seconds since 1970, rather than being plain numbers.
+  bool calendar = false;
+  /// Each row's data row in its file, from 0. Empty means 0, 1, 2 and so on.
+  std::vector<Index> file_rows;
+  /// Per channel, why it cannot be used (a bad cell and its place), or nothing. May be empty.
+  std::vector<std::string> faults;
+  /// What reading left out or changed, one line each.
+  std::vector<std::string> notes;
+
+  Index rows() const { return values.rows(); }
+  Index file_row(Index row) const { return file_rows.empty() ? row : file_rows[row]; }
+  double time(Index row) const {
+    return times.empty() ? static_cast<double>(file_row(row)) * (period > 0 ? period : 1) : times[row];
+  }
+
+  /// Whether `row` comes one period after the row before it.
+  bool continues(Index row) const {
+    return row > 0 && (times.empty() || std::abs(times[row] - times[row - 1] - period) <= 0.25 * period);
+  }
+
+  /// The column of a usable channel.
+  Index channel(const std::string& name) const {
+    const auto found = std::find(names.begin(), names.end(), name);
+    if (found == names.end()) fail("there is no column '", name, "'; the columns are ", join(names));
+    const Index column = found - names.begin();
+    if (!faults.empty() && !faults[column].empty()) fail(faults[column]);
+    return column;
+  }
+
+  /// Refuses a hand-made series whose members disagree.
+  void check() const {
+    require(std::ssize(names) == values.cols(), "the log has ", names.size(), " names for ", values.cols(),
+            " columns; rows are samples and columns are channels");
+    require(faults.empty() || faults.size() == names.size(), "the log needs one fault entry per column, or none");
+    require(file_rows.empty() || std::ssize(file_rows) == rows(), "the log needs one file row per row, or none");
+    require(times.empty() || std::ssize(times) == rows(), "the log has ", times.size(), " times for ", rows(), " rows");
+    require(std::isfinite(period) && period >= 0, "the log's period is ", period, " but must be positive, or 0");
+    require(times.size() < 2 || period > 0, "a log with times needs its period, so that gaps can be found");
+  }
+
+  /// `count` rows from `first` on, in the scalar type `To`.
+  template <class To = Scalar>
+  TimeSeries<To> slice(Index first, Index count) const {
+    check();
+    require(first >= 0 && count >= 0 && count <= rows() - first, count, " rows from row ", first,
+            " on are not within the log's ", rows());
+    TimeSeries<To> part{names, values.middleRows(first, count).template cast<To>(), period, {}, calendar, {}, faults,
+                        notes};
+    if (!times.empty()) part.times.assign(times.begin() + first, times.begin() + first + count);
+    if (first > 0 || !file_rows.empty()) {
+      for (Index row = first; row < first + count; ++row) part.file_rows.push_back(file_row(row));
+    }
+    return part;
+  }
+
+  template <class To>
+  TimeSeries<To> cast() const {
+    return slice<To>(0, rows());
+  }
+};
+
+/// The first `fraction` of the rows, and the rest.
+template <class Scalar>
+std::pair<TimeSeries<Scalar>, TimeSeries<Scalar>> split_by_time(const TimeSeries<Scalar>& log, double fraction) {
+  require_range("the fraction to split at", fraction, 0, 1);
+  const auto count = static_cast<Index>(std::floor(fraction * static_cast<double>(log.rows()) + 1e-9));
+  return {log.slice(0, count), log.slice(count, log.rows() - count)};
+}
+
+}  // namespace oplearn

@@ -1,0 +1,188 @@
+// Records as safetensors bytes: an 8-byte header size, a JSON header, then the arrays. docs/files.md has the details.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <cstdio>
+#include <cstring>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+#include <string>
+#include <string_view>
+
+#include "oplearn/core/record.hpp"
+#include "oplearn/io/file.hpp"
+
+namespace oplearn {
+
+inline constexpr int model_format_version = 1;
+inline constexpr std::uint64_t model_byte_limit = std::uint64_t{16} << 30;
+inline constexpr std::uint64_t model_header_byte_limit = std::uint64_t{16} << 20;
+
+namespace detail {
+
+static_assert(std::endian::native == std::endian::little, "model files are little-endian");
+
+/// zlib's CRC-32, eight bytes at a time. `crc` continues an earlier call.
+inline std::uint32_t crc32(std::string_view bytes, std::uint32_t crc = 0) {
+  static const auto tables = [] {
+    std::array<std::array<std::uint32_t, 256>, 8> shifted{};
+    for (std::uint32_t byte = 0; byte < 256; ++byte) {
+      std::uint32_t value = byte;
+      for (auto& table : shifted) {
+        for (int bit = 0; bit < 8; ++bit) value = (value >> 1) ^ ((value & 1) * 0xedb88320);
+        table[byte] = value;
+      }
+    }
+    return shifted;
+  }();
+  crc = ~crc;
+  for (; bytes.size() >= 8; bytes.remove_prefix(8)) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, bytes.data(), 8);
+    word ^= crc;
+    crc = 0;
+#pragma GCC unroll 8
+    for (int i = 0; i < 8; ++i) crc ^= tables[7 - i][(word >> (8 * i)) & 255];
+  }
+  for (const char byte : bytes) crc = (crc >> 8) ^ tables[0][(crc ^ static_cast<unsigned char>(byte)) & 255];
+  return ~crc;
+}
+
+inline constexpr std::string_view checksum_key = R"("checksum":")";
+inline constexpr std::string_view blank_checksum = "00000000";
+
+/// Of the whole file, with zeros in place of the checksum's own digits, which start at `digits`.
+inline std::string file_checksum(std::string_view bytes, std::size_t digits) {
+  const std::uint32_t before = crc32(blank_checksum, crc32(bytes.substr(0, digits)));
+  std::array<char, 9> hex{};
+  std::snprintf(hex.data(), hex.size(), "%08x", crc32(bytes.substr(digits + blank_checksum.size()), before));
+  return hex.data();
+}
+
+/// The depth is limited because copying and printing JSON recurse.
+inline nlohmann::json parse_json(std::string_view source) {
+  return nlohmann::json::parse(source.begin(), source.end(), [](int depth, auto, const auto&) {
+    require(depth < 8, "the header is nested too deeply");
+    return true;
+  });
+}
+
+inline Record::Value value_from_json(const nlohmann::json& value) {
+  if (value.is_boolean()) return value.get<bool>();
+  if (value.is_number_float()) return value.get<double>();
+  if (value.is_number()) return value.get<Index>();
+  if (value.is_null()) return missing<>;
+  if (value.is_string()) return value.get<std::string>();
+  if (value.empty() || value.at(0).is_string()) return value.get<std::vector<std::string>>();
+  for (const auto& item : value) require(item.is_number_integer(), "a list of sizes holds something else");
+  return value.get<std::vector<Index>>();
+}
+
+template <class Real>
+Tensor read_tensor(const std::vector<Index>& shape, std::string_view bytes) {
+  double count = 1;
+  for (const Index size : shape) {
+    require_range("an array's size", size, 0, Index{1} << 31);
+    count *= static_cast<double>(size);
+  }
+  require(count * sizeof(Real) == static_cast<double>(bytes.size()), "an array's shape does not match its bytes");
+  std::vector<Real> data(bytes.size() / sizeof(Real));
+  bytes.copy(reinterpret_cast<char*>(data.data()), bytes.size());
+  return {shape, std::move(data)};
+}
+
+/// `header` is the parsed start of `bytes`, and the arrays begin at `data_start`.
+inline Record decode_parts(const nlohmann::json& header, std::string_view bytes, std::size_t data_start) {
+  const auto metadata = header.value("__metadata__", nlohmann::json::object());
+  require(metadata.value("format", "") == "oplearn", "this safetensors file is not an oplearn model");
+  const auto version = metadata.at("format_version").get<std::string>();
+  require(version == std::to_string(model_format_version), "the model has format version ", version.substr(0, 20),
+          " and this release reads version ", model_format_version, "; use a newer oplearn");
+
+  const std::string_view data = bytes.substr(data_start);
+  Record record;
+  std::size_t data_end = 0;
+  for (const auto& [name, entry] : header.items()) {
+    if (name == "__metadata__") continue;
+    const auto offsets = std::get<std::vector<Index>>(value_from_json(entry.at("data_offsets")));
+    require(offsets.size() == 2 && offsets[0] >= 0 && offsets[0] <= offsets[1], "an array's offsets are damaged");
+    // The sum, so that arrays which overlap cannot take more memory than the file.
+    data_end += offsets[1] - offsets[0];
+    require(offsets[1] <= std::ssize(data) && data_end <= data.size(), "the model file is cut short");
+    const auto shape = std::get<std::vector<Index>>(value_from_json(entry.at("shape")));
+    const std::string_view part = data.substr(offsets[0], offsets[1] - offsets[0]);
+    const auto type = entry.at("dtype").get<std::string>();
+    require(type == "F32" || type == "F64", "an array is neither F32 nor F64");
+    record.tensors[name] = type == "F32" ? read_tensor<float>(shape, part) : read_tensor<double>(shape, part);
+  }
+
+  const std::size_t key = bytes.substr(0, data_start - blank_checksum.size()).find(checksum_key);
+  require(key != std::string_view::npos && metadata.at("checksum") == file_checksum(bytes, key + checksum_key.size()),
+          "the model file was altered: its checksum does not match");
+  const nlohmann::json values = parse_json(metadata.at("model").get<std::string>());
+  for (const auto& [name, value] : values.items()) record.values[name] = value_from_json(value);
+  return record;
+}
+
+}  // namespace detail
+
+inline std::string encode_record(const Record& record) {
+  nlohmann::json values = nlohmann::json::object();
+  for (const auto& entry : record.values) {
+    std::visit([&](const auto& value) { values[entry.first] = value; }, entry.second);
+  }
+  nlohmann::json header;
+  header["__metadata__"] = {{"format", "oplearn"},
+                            {"format_version", std::to_string(model_format_version)},
+                            {"checksum", detail::blank_checksum},
+                            {"model", values.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)}};
+  std::string data;
+  for (const auto& [name, tensor] : record.tensors) {
+    const std::size_t begin = data.size();
+    std::visit([&](const auto& v) { data.append(reinterpret_cast<const char*>(v.data()), v.size() * sizeof(v[0])); },
+               tensor.data);
+    header[name] = {{"dtype", tensor.data.index() == 0 ? "F32" : "F64"},
+                    {"shape", tensor.shape},
+                    {"data_offsets", {begin, data.size()}}};
+  }
+  std::string json = header.dump();
+  json.append(-json.size() % 8, ' ');
+  const std::uint64_t header_size = json.size();
+  require(header_size <= model_header_byte_limit, "the model's names and settings exceed the header's limit");
+  data.insert(0, std::string(reinterpret_cast<const char*>(&header_size), 8) + json);
+  const std::size_t digits = data.find(detail::checksum_key) + detail::checksum_key.size();
+  return data.replace(digits, detail::blank_checksum.size(), detail::file_checksum(data, digits));
+}
+
+/// Whether these first bytes of a file are those of a safetensors file.
+inline bool starts_like_model(std::string_view bytes) { return bytes.size() > 8 && bytes[8] == '{' && bytes[7] == 0; }
+
+inline Record decode_record(std::string_view bytes) {
+  require(starts_like_model(bytes), "this is not an oplearn model file, or it is cut short");
+  std::uint64_t header_size = 0;
+  std::memcpy(&header_size, bytes.data(), 8);
+  require(header_size <= model_header_byte_limit, "the model file is damaged: its header size is ", header_size);
+  require(header_size <= bytes.size() - 8, "the model file is cut short");
+  try {
+    return detail::decode_parts(detail::parse_json(bytes.substr(8, header_size)), bytes, 8 + header_size);
+  } catch (const nlohmann::json::exception&) {
+  } catch (const std::bad_variant_access&) {
+  }
+  fail("the model file was altered: its header is damaged");
+}
+
+inline Record read_record(const std::filesystem::path& path) {
+  const std::string bytes = read_file(path, model_byte_limit);
+  return naming_file(path, [&] { return decode_record(bytes); });
+}
+
+/// Saves any fitted model. The earlier file stays whole if this fails.
+template <class Model>
+void save(const Model& model, const std::filesystem::path& path) {
+  const std::string bytes = encode_record(model.to_record());
+  write_file(path, [&](std::ostream& file) { file << bytes; });
+}
+
+}  // namespace oplearn

@@ -1,0 +1,186 @@
+// The dense kernel: a register-tiled matrix product that packs nothing and allocates nothing, so that it is fast
+// on the small and thin matrices of a network. Each entry is summed in the order of the inner index.
+#pragma once
+
+#include <algorithm>
+#include <type_traits>
+
+#include "oplearn/core/types.hpp"
+#include "oplearn/math/packet.hpp"
+
+// Registers are template arguments here, and GCC remarks that their alignment attribute is not part of the type.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wignored-attributes"
+
+namespace oplearn {
+
+/// Row-major values that someone else owns. `T` may be const.
+template <class T>
+struct View {
+  T* data = nullptr;
+  Index rows = 0;
+  Index cols = 0;
+  Index stride = cols;  ///< from one row to the next
+
+  T* row(Index i) const { return data + i * stride; }
+  T& operator()(Index i, Index j) const { return data[i * stride + j]; }
+  View middle_rows(Index first, Index count) const { return {row(first), count, cols, stride}; }
+  View middle_cols(Index first, Index count) const { return {data + first, rows, count, stride}; }
+  operator View<const T>() const { return {data, rows, cols, stride}; }
+
+  auto matrix() const {
+    using Plain = Matrix<std::remove_const_t<T>>;
+    using Mapped = std::conditional_t<std::is_const_v<T>, const Plain, Plain>;
+    return Eigen::Map<Mapped, Eigen::Unaligned, Eigen::OuterStride<>>(data, rows, cols, Eigen::OuterStride<>(stride));
+  }
+};
+
+/// A view to read, whose scalar type is deduced from other arguments.
+template <class Scalar>
+using ConstView = std::type_identity_t<View<const Scalar>>;
+
+template <class Scalar>
+View<Scalar> view(Matrix<Scalar>& matrix) {
+  return {matrix.data(), matrix.rows(), matrix.cols()};
+}
+template <class Scalar>
+View<const Scalar> view(const Matrix<Scalar>& matrix) {
+  return {matrix.data(), matrix.rows(), matrix.cols()};
+}
+
+/// The left factor of a product, which may be a transpose at no cost.
+template <class Scalar>
+struct LeftFactor {
+  const Scalar* data;
+  Index row_stride;
+  Index column_stride;
+
+  template <class T>
+  LeftFactor(View<T> values, bool transpose = false)
+      : data(values.data), row_stride(transpose ? 1 : values.stride), column_stride(transpose ? values.stride : 1) {}
+};
+
+template <class T>
+LeftFactor<std::remove_const_t<T>> transposed(View<T> values) {
+  return {values, true};
+}
+
+namespace detail {
+
+/// c = start + a b. A start with stride 0 is a bias, and one without data is zero.
+template <class Scalar>
+struct Product {
+  LeftFactor<Scalar> a;
+  View<const Scalar> b;
+  View<const Scalar> start;
+  View<Scalar> c;
+};
+
+/// `Rows` x `Count` registers of c, at row i and column j.
+template <int Rows, int Size, int Count, class Scalar>
+EIGEN_ALWAYS_INLINE void product_tile(const Product<Scalar>& p, Index i, Index j) {
+  using Packet = simd::Packet<Scalar, Size>;
+  constexpr Index lanes = simd::lanes<Packet>;
+  Packet sum[Rows][Count];
+#pragma GCC unroll 8
+  for (int r = 0; r < Rows; ++r) {
+#pragma GCC unroll 8
+    for (int n = 0; n < Count; ++n) {
+      sum[r][n] = p.start.data ? simd::ploadu<Packet>(&p.start(i + r, j + n * lanes)) : simd::pset1<Packet>(Scalar{0});
+    }
+  }
+  const Scalar* a = p.a.data + i * p.a.row_stride;
+  const Scalar* b = p.b.data + j;
+  for (Index k = 0; k < p.b.rows; ++k) {
+    Packet right[Count];
+#pragma GCC unroll 8
+    for (int n = 0; n < Count; ++n) right[n] = simd::ploadu<Packet>(b + k * p.b.stride + n * lanes);
+#pragma GCC unroll 8
+    for (int r = 0; r < Rows; ++r) {
+      const Packet left = simd::pset1<Packet>(a[k * p.a.column_stride + r * p.a.row_stride]);
+#pragma GCC unroll 8
+      for (int n = 0; n < Count; ++n) sum[r][n] = simd::pmadd(left, right[n], sum[r][n]);
+    }
+  }
+#pragma GCC unroll 8
+  for (int r = 0; r < Rows; ++r) {
+#pragma GCC unroll 8
+    for (int n = 0; n < Count; ++n) simd::pstoreu(&p.c(i + r, j + n * lanes), sum[r][n]);
+  }
+}
+
+/// Rows from i on of one strip of columns: the tallest tiles first, then lower ones.
+template <int Rows, int Size, int Count, class Scalar>
+EIGEN_ALWAYS_INLINE void product_strip(const Product<Scalar>& p, Index i, Index j) {
+  for (; i + Rows <= p.c.rows; i += Rows) product_tile<Rows, Size, Count>(p, i, j);
+  if constexpr (Rows > 1) product_strip<(Rows > 4 ? 4 : 1), Size, Count>(p, i, j);
+}
+
+/// Columns from j on: strips of `Count` registers of `Size` values, then narrower ones.
+template <int Size, int Count, class Scalar>
+void product_columns(const Product<Scalar>& product, Index j) {
+  const Product<Scalar> p = product;  // a copy, which the stores to c cannot change
+  constexpr int lanes = simd::lanes<simd::Packet<Scalar, Size>>;
+  constexpr Index width = Index{lanes} * Count;
+  constexpr int rows = std::min(8, (simd::registers - Count - 2) / Count);
+  for (; j + width <= p.c.cols; j += width) product_strip<rows, Size, Count>(p, 0, j);
+  if (j == p.c.cols) return;
+  if constexpr (Count > 1) {
+    product_columns<Size, Count / 2>(product, j);
+  } else if constexpr (lanes > 1) {
+    product_columns<lanes / 2, 1>(product, j);
+  }
+}
+
+template <class Scalar>
+void run_product(Product<Scalar> p) {
+  // Deep products go in slices, so that a strip of b stays in the first cache while the rows of a pass.
+  constexpr Index slice = 128;
+  const Index depth = p.b.rows;
+  for (Index k = 0;; p.a.data += slice * p.a.column_stride, p.b.data += slice * p.b.stride, p.start = p.c) {
+    p.b.rows = std::min(slice, depth - k);
+    product_columns<simd::widest<Scalar>, simd::registers / 8>(p, 0);
+    if ((k += slice) >= depth) return;
+  }
+}
+
+}  // namespace detail
+
+/// c = a b, plus `bias` in every row if there is one. The sizes come from b and c, and c overlaps neither factor.
+template <class Scalar>
+void multiply(std::type_identity_t<LeftFactor<Scalar>> a, ConstView<Scalar> b, View<Scalar> c,
+              const std::type_identity_t<Scalar>* bias = nullptr) {
+  detail::run_product<Scalar>({a, b, {bias, c.rows, c.cols, 0}, c});
+}
+
+/// c += a b.
+template <class Scalar>
+void multiply_add(std::type_identity_t<LeftFactor<Scalar>> a, ConstView<Scalar> b, View<Scalar> c) {
+  detail::run_product<Scalar>({a, b, c, c});
+}
+
+/// to = from', in square blocks of registers where they fit.
+template <class Scalar, int Size = std::min(8, simd::widest<Scalar>)>
+void transpose(ConstView<Scalar> from, View<Scalar> to) {
+  using Packet = simd::Packet<Scalar, Size>;
+  constexpr int lanes = simd::lanes<Packet>;
+  const Index rows = from.rows - from.rows % lanes;
+  const Index cols = from.cols - from.cols % lanes;
+  for (Index i = 0; i < rows; i += lanes) {
+    for (Index j = 0; j < cols; j += lanes) {
+      simd::PacketBlock<Packet, lanes> block;
+#pragma GCC unroll 8
+      for (int r = 0; r < lanes; ++r) block.packet[r] = simd::ploadu<Packet>(&from(i + r, j));
+      simd::ptranspose(block);
+#pragma GCC unroll 8
+      for (int r = 0; r < lanes; ++r) simd::pstoreu(&to(j + r, i), block.packet[r]);
+    }
+  }
+  for (Index i = 0; i < from.rows; ++i) {
+    for (Index j = i < rows ? cols : 0; j < from.cols; ++j) to(j, i) = from(i, j);
+  }
+}
+
+}  // namespace oplearn
+
+#pragma GCC diagnostic pop

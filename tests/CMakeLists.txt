@@ -1,0 +1,31 @@
+find_package(Catch2 REQUIRED)
+find_package(Threads REQUIRED)
+include(Catch)
+
+add_library(oplearn_test_main STATIC support/main.cpp)
+target_link_libraries(oplearn_test_main PUBLIC Catch2::Catch2 Threads::Threads oplearn_settings)
+target_include_directories(oplearn_test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(oplearn_test_main PUBLIC OPLEARN_CATCH_MAJOR=${Catch2_VERSION_MAJOR}
+                                                    OPLEARN_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+
+# One program from every test file in the given folders.
+function(oplearn_tests name)
+  list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
+  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+  if(sources)
+    oplearn_program(${name} ${sources})
+    target_link_libraries(${name} PRIVATE oplearn_test_main)
+    catch_discover_tests(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "skipped:")
+  endif()
+endfunction()
+
+oplearn_tests(test_parts core data io math nn optim problems)
+oplearn_tests(test_forecasting forecasting control)
+oplearn_tests(test_operators operators)
+if(TARGET oplearn_command)
+  oplearn_tests(test_command command)
+endif()
+if(TARGET test_command)
+  target_compile_definitions(test_command PRIVATE OPLEARN_COMMAND="$<TARGET_FILE:oplearn_command>")
+  add_dependencies(test_command oplearn_command)
+endif()

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <iomanip>
+#include <ostream>
+#include <vector>
+
+#include "oplearn/data/relative_error.hpp"
+#include "oplearn/models/operator_model.hpp"
+
+namespace oplearn {
+
+struct OperatorEvaluation {
+  Index functions = 0;
+  RelativeError error;                  ///< over all channels together
+  std::vector<RelativeError> channels;  ///< of each channel alone; a complex channel counts once
+};
+
+inline std::ostream& operator<<(std::ostream& stream, const RelativeError& error) {
+  stream << text(std::setprecision(3), error.mean);
+  if (std::isnan(error.margin)) return stream;
+  return stream << text(std::setprecision(2), " +- ", error.margin, std::setprecision(3), " (median ", error.median,
+                        ", worst ", error.worst, ")");
+}
+
+inline std::ostream& operator<<(std::ostream& stream, const OperatorEvaluation& evaluation) {
+  stream << "relative L2 error on " << evaluation.functions << (evaluation.functions == 1 ? " function" : " functions")
+         << ": " << evaluation.error << '\n';
+  for (std::size_t c = 0; evaluation.channels.size() > 1 && c < evaluation.channels.size(); ++c) {
+    stream << "  channel " << c << ": " << evaluation.channels[c] << '\n';
+  }
+  return stream;
+}
+
+template <class Scalar>
+OperatorEvaluation evaluate(const OperatorModel<Scalar>& model, const OperatorDataset<Scalar>& data) {
+  data.check_sizes();
+  const OperatorLayout& layout = model.training().layout;
+  require(data.layout.channels == layout.channels, "the outputs have ", data.layout.channels,
+          " channels but the model has ", layout.channels);
+  const Index parts = layout.complex_outputs ? 2 : 1;
+  Matrix<double> errors = Matrix<double>::Zero(data.functions(), layout.channels / parts);  // squared
+  Matrix<double> norms = errors;
+  // Some functions at a time, so that the predictions take little memory.
+  const Index block = data.has_own_queries() ? 1 : std::max<Index>(64, (Index{1} << 22) / data.outputs.cols());
+  for (Index first = 0; first < data.functions(); first += block) {
+    const Index count = std::min(block, data.functions() - first);
+    const Matrix<Scalar> predicted =
+        model.predict(data.inputs.middleRows(first, count), data.queries_of(first), data.layout.input_shapes);
+    for (Index i = first; i < first + count; ++i) {
+      for (Index c = 0; c < layout.channels; ++c) {
+        double error = 0;
+        double norm = 0;
+        for (Index j = c; j < predicted.cols(); j += layout.channels) {
+          const double truth = data.outputs(i, j);
+          error += (truth - predicted(i - first, j)) * (truth - predicted(i - first, j));
+          norm += truth * truth;
+        }
+        errors(i, c / parts) += error;
+        norms(i, c / parts) += norm;
+      }
+    }
+  }
+  OperatorEvaluation evaluation{data.functions(), summarise_errors(errors.rowwise().sum(), norms.rowwise().sum())};
+  for (Index c = 0; c < errors.cols(); ++c)
+    evaluation.channels.push_back(summarise_errors(errors.col(c), norms.col(c)));
+  return evaluation;
+}
+
+}  // namespace oplearn

@@ -8,8 +8,25 @@
 
 #include "oplearn/core/error.hpp"
 #include "oplearn/core/types.hpp"
+#include "oplearn/data/column_names.hpp"
 
 namespace oplearn {
+
+/// How a log's own clock shows its times.
+struct LogClock {
+  struct Setting {
+    double from;    ///< the time from which it holds; the first also holds before that
+    double offset;  ///< what the clock shows minus the time
+  };
+  std::vector<Setting> settings;  ///< in the order of time
+  bool zoned = false;             ///< whether the times are UTC, so that the offsets are offsets from UTC
+
+  double offset(double time) const {
+    if (settings.empty()) return 0;
+    const auto before = [](double when, const Setting& setting) { return when < setting.from; };
+    return std::prev(std::upper_bound(settings.begin() + 1, settings.end(), time, before))->offset;
+  }
+};
 
 /// A log of named channels, in the order of time.
 template <class Scalar = double>
@@ -28,6 +45,7 @@ struct TimeSeries {
   std::vector<std::string> faults;
   /// What reading left out or changed, one line each.
   std::vector<std::string> notes;
+  LogClock clock;
 
   Index rows() const { return values.rows(); }
   Index file_row(Index row) const { return file_rows.empty() ? row : file_rows[row]; }
@@ -40,11 +58,9 @@ struct TimeSeries {
     return row > 0 && (times.empty() || std::abs(times[row] - times[row - 1] - period) <= 0.25 * period);
   }
 
-  /// The column of a usable channel.
+  /// The column of a usable channel, whatever the case and spaces of its name, with or without a unit in brackets.
   Index channel(const std::string& name) const {
-    const auto found = std::find(names.begin(), names.end(), name);
-    if (found == names.end()) fail("there is no column '", name, "'; the columns are ", join(names));
-    const Index column = found - names.begin();
+    const Index column = find_column(names, name);
     if (!faults.empty() && !faults[column].empty()) fail(faults[column]);
     return column;
   }
@@ -66,8 +82,8 @@ struct TimeSeries {
     check();
     require(first >= 0 && count >= 0 && count <= rows() - first, count, " rows from row ", first,
             " on are not within the log's ", rows());
-    TimeSeries<To> part{names, values.middleRows(first, count).template cast<To>(), period, {}, calendar, {}, faults,
-                        notes};
+    TimeSeries<To> part{
+        names, values.middleRows(first, count).template cast<To>(), period, {}, calendar, {}, faults, notes, clock};
     if (!times.empty()) part.times.assign(times.begin() + first, times.begin() + first + count);
     if (first > 0 || !file_rows.empty()) {
       for (Index row = first; row < first + count; ++row) part.file_rows.push_back(file_row(row));

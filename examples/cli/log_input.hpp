@@ -1,0 +1,82 @@
+// From the command's arguments to a log.
+#pragma once
+
+#include <iconv.h>
+
+#include <cerrno>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "oplearn/io/log_file.hpp"
+
+namespace oplearn::cli {
+
+/// LogOptions as they were typed; empty means not given.
+struct LogArguments {
+  std::string time, resample, hold, date_order, time_unit, separator, decimal, encoding;
+  Index header_line = 0;
+};
+
+/// "300", "5min" or "1.5 h" in seconds; 0 for nothing.
+inline double parse_duration(std::string_view typed, std::string_view option) {
+  if (typed.empty()) return 0;
+  const std::size_t digits = typed.find_last_of("0123456789.") + 1;
+  const std::string_view unit = detail::trim(typed.substr(digits));
+  const double seconds =
+      detail::parse_number(typed.substr(0, digits), '.') * (unit.empty() ? 1 : detail::seconds_in(unit));
+  require(seconds > 0 && typed.find(',') == typed.npos, option, " is ", detail::excerpt(typed),
+          " but must be a time such as 300, 20ms, 30s, 5min, 1.5h or 1d");
+  return seconds;
+}
+
+/// A character, typed as itself or by its name; 0 for nothing.
+inline char parse_character(const std::string& typed, std::string_view option) {
+  if (typed.size() <= 1) return typed[0];
+  if (typed == "comma") return ',';
+  if (typed == "point") return '.';
+  if (typed == "semicolon") return ';';
+  if (typed == "space") return ' ';
+  require(typed == "tab" || typed == "\\t", option, " is ", detail::excerpt(typed),
+          " but must be one character, or comma, point, semicolon, space or tab");
+  return '\t';
+}
+
+inline LogOptions log_options(const LogArguments& typed, const std::vector<std::string>& columns) {
+  require(typed.hold.empty() || !typed.resample.empty(), "--hold needs --resample");
+  LogOptions options{.time = typed.time,
+                     .columns = columns,
+                     .separator = parse_character(typed.separator, "--separator"),
+                     .decimal = parse_character(typed.decimal, "--decimal"),
+                     .header_line = typed.header_line,
+                     .resample = parse_duration(typed.resample, "--resample"),
+                     .hold = parse_duration(typed.hold, "--hold")};
+  if (!typed.date_order.empty()) options.date_order = from_name<DateOrder>(typed.date_order, "--date-order");
+  if (!typed.time_unit.empty()) options.time_unit = from_name<TimeUnit>(typed.time_unit, "--time-unit");
+  return options;
+}
+
+inline std::string to_utf8(std::string bytes, const std::string& encoding) {
+  std::string converted(3 * bytes.size(), '\0');  // no encoding needs more
+  iconv_t converter = iconv_open("UTF-8", encoding.c_str());
+  require(reinterpret_cast<std::intptr_t>(converter) != -1, "--encoding ", detail::excerpt(encoding),
+          " is not known; 'iconv -l' lists the names");
+  char *in = bytes.data(), *out = converted.data();
+  std::size_t in_left = bytes.size(), out_left = converted.size();
+  iconv(converter, &in, &in_left, &out, &out_left);
+  iconv_close(converter);
+  require(in_left == 0, "byte ", bytes.size() - in_left, " is not valid in the --encoding ", encoding);
+  converted.resize(converted.size() - out_left);
+  return converted;
+}
+
+/// Reads `columns` of a log, or all if there are none.
+inline TimeSeries<> load_log(const std::string& path, const LogArguments& typed,
+                             const std::vector<std::string>& columns = {}) {
+  const LogOptions options = log_options(typed, columns);
+  std::string bytes = read_file(path, csv_byte_limit);
+  if (!typed.encoding.empty()) bytes = naming_file(path, [&] { return to_utf8(std::move(bytes), typed.encoding); });
+  return parse_log_file(path, std::move(bytes), options);
+}
+
+}  // namespace oplearn::cli

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <filesystem>
+#include <ostream>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include "oplearn/data/calendar.hpp"
+#include "oplearn/data/time_series.hpp"
+#include "oplearn/io/csv_cells.hpp"
+#include "oplearn/io/file.hpp"
+
+namespace oplearn {
+
+/// Writes CSV with commas, decimal points and LF. The stream has everything after flush() or the writer's end.
+class CsvWriter {
+ public:
+  explicit CsvWriter(std::ostream& stream) : stream_(stream) {}
+  CsvWriter(const CsvWriter&) = delete;
+  CsvWriter& operator=(const CsvWriter&) = delete;
+  ~CsvWriter() { flush(); }
+
+  /// The shortest digits that read back as the same number; NaN is an empty cell.
+  template <class Number>
+  requires std::is_arithmetic_v<Number> CsvWriter& cell(Number number) {
+    begin_cell();
+    if (std::isnan(number)) return *this;
+    std::array<char, 48> digits;
+    const char* end = std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr;
+    buffer_.append(digits.data(), end - digits.data());
+    return *this;
+  }
+
+  /// Text, quoted where needed. An apostrophe goes before anything that a spreadsheet would take for a formula.
+  CsvWriter& cell(std::string_view words) {
+    begin_cell();
+    const bool quoted = words.find_first_of(",;\"\t\r\n") != words.npos || detail::trim(words).size() != words.size();
+    if (quoted) buffer_ += '"';
+    if (detail::starts_like_formula(words)) buffer_ += '\'';
+    for (const char c : words) buffer_.append(c == '"' ? 2 : 1, c);
+    if (quoted) buffer_ += '"';
+    return *this;
+  }
+
+  /// The time `steps_ahead` periods after a log's row, as append_time gives it.
+  template <class Scalar>
+  CsvWriter& time(const TimeSeries<Scalar>& log, Index row, double steps_ahead = 0) {
+    begin_cell();
+    append_time(buffer_, log, row, steps_ahead);
+    return *this;
+  }
+
+  void end_row() {
+    buffer_ += '\n';
+    within_row_ = false;
+    if (buffer_.size() >= 1 << 16) flush();
+  }
+
+  void flush() {
+    stream_.write(buffer_.data(), std::ssize(buffer_));
+    buffer_.clear();
+  }
+
+ private:
+  void begin_cell() {
+    if (within_row_) buffer_ += ',';
+    within_row_ = true;
+  }
+
+  std::ostream& stream_;
+  std::string buffer_;
+  bool within_row_ = false;
+};
+
+/// Saves a log so that read_time_series reads it back. It has a column "time" if it has times or a period.
+template <class Scalar>
+void write_time_series(const TimeSeries<Scalar>& log, const std::filesystem::path& path) {
+  log.check();
+  const bool timed = !log.times.empty() || log.period > 0;
+  write_file(path, [&](std::ostream& stream) {
+    CsvWriter csv(stream);
+    if (timed) csv.cell("time");
+    for (const std::string& name : log.names) csv.cell(name);
+    csv.end_row();
+    for (Index row = 0; row < log.rows(); ++row) {
+      if (timed) csv.time(log, row);
+      for (Index column = 0; column < log.values.cols(); ++column) csv.cell(log.values(row, column));
+      csv.end_row();
+    }
+  });
+}
+
+}  // namespace oplearn

@@ -1,0 +1,244 @@
+// Reading a log as a logger, a spreadsheet or a script saved it. See docs/logs.md.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "oplearn/data/calendar.hpp"
+#include "oplearn/data/resample.hpp"
+#include "oplearn/data/tidy_times.hpp"
+#include "oplearn/data/time_series.hpp"
+#include "oplearn/io/csv_layout.hpp"
+#include "oplearn/io/file.hpp"
+#include "oplearn/io/log_options.hpp"
+#include "oplearn/io/time_column.hpp"
+
+namespace oplearn {
+namespace detail {
+
+/// Lines of one kind, for a note.
+struct LineTally {
+  Index count = 0, first_line = 0;
+  std::string first_cell;
+
+  void add(Index line, const Cells& cells) {
+    if (count++ > 0) return;
+    first_line = line;
+    first_cell = excerpt(*std::find_if(cells.begin(), cells.end() - 1, [](auto cell) { return !cell.empty(); }), 30);
+  }
+  std::string place() const { return text(count > 1 ? ", first" : "", " at line ", first_line, " (", first_cell, ")"); }
+};
+
+/// Reads the rows of a log in the file's order.
+template <class Scalar>
+class LogReader {
+ public:
+  LogReader(std::string_view bytes, const LogOptions& options)
+      : layout_(bytes, options.separator, options.decimal, options.header_line),
+        time_(layout_, options),
+        cursor_(layout_.body()),
+        timed_(!time_.columns().empty()) {
+    choose_channels(options.columns);
+    // Rows that leave most cells off must not turn a small file into a huge table.
+    const Index most_rows = (8 * std::ssize(bytes) + (1 << 20)) / std::max<Index>(1, std::ssize(sources_));
+    log_.values.resize(std::min(count_lines(cursor_.rest()), most_rows), std::ssize(sources_));
+    if (timed_) log_.times.reserve(log_.values.rows());
+  }
+
+  TimeSeries<Scalar> read() && {
+    while (cursor_.next(cells_)) {
+      if (timed_ ? take_timed_row() : take_plain_row()) read_values();
+    }
+    if (!timed_) drop_footer();
+    if (rows_ == 0 && timed_ && skipped_.count > 0) refuse_time(skipped_.first_line, skipped_.first_cell);
+    require(rows_ > 0, "there are no rows of numbers");
+    log_.values.conservativeResize(rows_, Eigen::NoChange);
+    log_.calendar = time_.calendar();
+    log_.clock = time_.clock();
+    write_notes();
+    return std::move(log_);
+  }
+
+ private:
+  void choose_channels(const std::vector<std::string>& wanted) {
+    std::vector<bool> chosen(layout_.names.size(), wanted.empty());
+    for (const Index column : time_.columns()) chosen[column] = false;
+    for (const std::string& name : wanted) chosen[find_column(layout_.names, name)] = true;
+    for (Index column = 0; column < std::ssize(chosen); ++column) {
+      if (!chosen[column]) continue;
+      sources_.push_back(column);
+      log_.names.push_back(layout_.names[column]);
+    }
+    require(!sources_.empty(), "there is no column beside the time; if the cells were not told apart, say --separator");
+    log_.faults.resize(sources_.size());
+    fault_rows_.resize(sources_.size());
+  }
+
+  [[noreturn]] void refuse_time(Index line, const std::string& shown) const {
+    fail("line ", line, ": ", shown, " in ", list_names(layout_.names, time_.columns()),
+         " is not a time; mend it, or see --time and --date-order");
+  }
+
+  /// A row without a time is left out, unless it looks like data with a damaged time.
+  bool take_timed_row() {
+    const double time = time_.read(cells_, cursor_.line());
+    if (!std::isnan(time)) {
+      log_.times.push_back(time);
+      return true;
+    }
+    if (filled_width(cells_) == 0) return false;
+    const auto has_number = [&](Index column) { return kind_of(cell_at(cells_, column)) == CellKind::number; };
+    if (!is_comment(cells_) && std::any_of(sources_.begin(), sources_.end(), has_number)) {
+      std::string stamp;
+      for (const Index column : time_.columns()) stamp.append(cell_at(cells_, column)) += ' ';
+      if (is_digit(stamp.front()) || std::count_if(stamp.begin(), stamp.end(), is_digit) > 5) {
+        refuse_time(cursor_.line(), excerpt(trim(stamp)));
+      }
+      // It still counts as a data row.
+      for (Index row = std::ssize(log_.file_rows); row < rows_; ++row) log_.file_rows.push_back(row + untimed_);
+      ++untimed_;
+    }
+    skipped_.add(cursor_.line(), cells_);
+    return false;
+  }
+
+  /// Without times, a row of empty cells must stay: it is a sample that is missing.
+  bool take_plain_row() {
+    const bool empty = filled_width(cells_) == 0;
+    if (empty && (rows_ == 0 || (cells_.size() == 1 && layout_.names.size() > 1))) return false;
+    const std::string_view key = cell_at(cells_, layout_.key);
+    const bool labelled = std::isnan(parse_number(key, layout_.mark)) && !empty &&
+                          (kind_of(key) == CellKind::word || std::ssize(cells_) <= layout_.key) &&
+                          (key.empty() || !is_digit(key.front()) || cells_.size() < layout_.names.size());
+    if (is_comment(cells_) || (labelled && cells_ == layout_.header)) {
+      skipped_.add(cursor_.line(), cells_);
+      return false;
+    }
+    if (labelled) footer_.add(cursor_.line(), cells_);
+    if (!labelled && !empty) {
+      data_rows_ = rows_ + 1;
+      footer_.count = 0;
+    }
+    return true;
+  }
+
+  /// Rows at the end that have a word where the others begin their numbers are totals or remarks.
+  void drop_footer() {
+    rows_ = data_rows_;
+    for (std::size_t channel = 0; channel < sources_.size(); ++channel) {
+      if (fault_rows_[channel] >= rows_) log_.faults[channel].clear();
+    }
+  }
+
+  /// Too many cells shift the values to other columns, and between spaces so do too few.
+  void check_width() {
+    const Index width = std::ssize(layout_.names);
+    if (std::ssize(cells_) > width && filled_width(cells_) > width && footer_.count == 0) {
+      fail("line ", cursor_.line(), " has ", filled_width(cells_), " cells but the table has ", width,
+           " columns; mend it, or see --separator and --header-line");
+    }
+    if (std::ssize(cells_) < width) {
+      if (filled_width(cells_) > 0 && footer_.count == 0) pending_short_.add(cursor_.line(), cells_);
+    } else if (pending_short_.count > 0) {
+      require(cursor_.separator() != ' ', "line ", pending_short_.first_line, " has fewer than ", width,
+              " cells, and spaces do not show which are missing; write NaN in their place");
+      if (short_.count == 0) {
+        short_ = pending_short_;
+      } else {
+        short_.count += pending_short_.count;
+      }
+      pending_short_.count = 0;
+    }
+  }
+
+  void read_values() {
+    check_width();
+    require(rows_ < log_.values.rows(), "most rows leave off most of the ", layout_.names.size(), " columns");
+    Scalar* const values = &log_.values(rows_, 0);
+    for (std::size_t channel = 0; channel < sources_.size(); ++channel) {
+      const std::string_view cell = cell_at(cells_, sources_[channel]);
+      const double number = parse_number(cell, layout_.mark);
+      const bool fits = std::abs(number) <= std::numeric_limits<Scalar>::max();
+      values[channel] = fits ? static_cast<Scalar>(number) : read_word(cell, channel);
+    }
+    if (untimed_ > 0) log_.file_rows.push_back(rows_ + untimed_);
+    ++rows_;
+  }
+
+  Scalar read_word(std::string_view cell, std::size_t channel) {
+    if (cell.empty()) return missing<Scalar>;
+    const double state = parse_switch(cell);
+    if (std::isnan(state) && log_.faults[channel].empty() && !means_missing(cell)) {
+      log_.faults[channel] = text("line ", cursor_.line(), ": ", excerpt(cell), " in column ",
+                                  excerpt(log_.names[channel]), ' ', why_no_number(cell, layout_.mark));
+      fault_rows_[channel] = rows_;
+    }
+    return static_cast<Scalar>(state);
+  }
+
+  void write_notes() {
+    const auto note = [&](bool applies, const auto&... parts) {
+      if (applies) log_.notes.push_back(text(parts...));
+    };
+    note(layout_.lines_left_out > 0, "left out ", counted(layout_.lines_left_out, "line"), " above the data");
+    note(layout_.header.empty(), "there is no header, so the columns are numbered from 1");
+    note(!time_.note().empty(), time_.note());
+    note(skipped_.count > 0, "left out ", counted(skipped_.count, "line"), timed_ ? " without a time" : " of text",
+         skipped_.place());
+    note(footer_.count > 0, "left out ", counted(footer_.count, "line"), " below the data", footer_.place());
+    note(short_.count > 0, "the last cells are missing in ", counted(short_.count, "row"), short_.place());
+    const auto& settings = log_.clock.settings;
+    note(settings.size() > 1, "the offset from UTC changes ", counted(std::ssize(settings) - 1, "time"),
+         "; no row is lost by that");
+  }
+
+  CsvLayout layout_;
+  TimeColumn time_;
+  CsvCursor cursor_;
+  bool timed_;
+  Cells cells_;
+  TimeSeries<Scalar> log_;
+  std::vector<Index> sources_;     // each channel's column in the file
+  std::vector<Index> fault_rows_;  // each channel's first bad row
+  Index rows_ = 0, data_rows_ = 0, untimed_ = 0;
+  LineTally skipped_, footer_, short_, pending_short_;
+};
+
+template <class Scalar>
+TimeSeries<Scalar> make_regular(TimeSeries<Scalar> log, const LogOptions& options) {
+  tidy_times(log, options.resample != 0);
+  if (options.resample != 0) return resample(log, options.resample, options.hold);
+  return log;
+}
+
+}  // namespace detail
+
+/// A log from UTF-8 text. A bad cell is an error only once its column is used, through TimeSeries::channel.
+template <class Scalar = double>
+TimeSeries<Scalar> parse_time_series(std::string_view bytes, const LogOptions& options = {}) {
+  return detail::make_regular(detail::LogReader<Scalar>(bytes, options).read(), options);
+}
+
+/// The same from a file's bytes, which it frees as early as it can. Errors and faults name the file.
+template <class Scalar = double>
+TimeSeries<Scalar> parse_log_file(const std::filesystem::path& path, std::string&& bytes, const LogOptions& options) {
+  return naming_file(path, [&] {
+    TimeSeries<Scalar> log = detail::LogReader<Scalar>(bytes, options).read();
+    std::string().swap(bytes);
+    for (std::string& fault : log.faults) {
+      if (!fault.empty()) fault.insert(0, path.string() + ": ");
+    }
+    return detail::make_regular(std::move(log), options);
+  });
+}
+
+template <class Scalar = double>
+TimeSeries<Scalar> read_time_series(const std::filesystem::path& path, const LogOptions& options = {}) {
+  return parse_log_file<Scalar>(path, read_file(path, csv_byte_limit), options);
+}
+
+}  // namespace oplearn

@@ -1,0 +1,310 @@
+// Finding a log's time column, and reading its cells as seconds.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "oplearn/data/tidy_times.hpp"
+#include "oplearn/io/csv_layout.hpp"
+#include "oplearn/io/log_options.hpp"
+
+namespace oplearn::detail {
+
+/// The lower-case words of a name: "Time_ms" and "time (ms)" both give "time" and "ms".
+inline std::vector<std::string> words_of(std::string_view name) {
+  std::vector<std::string> words;
+  bool within = false;
+  for (const char c : name) {
+    const bool part = is_letter(c) || is_digit(c) || (c & 0x80) != 0;
+    if (part && !within) words.emplace_back();
+    if (part) words.back() += lower(c);
+    within = part;
+  }
+  return words;
+}
+
+/// Whether a name is a word for time, with nothing but a unit or a qualifier beside it. A capital T is a temperature.
+inline bool names_time(std::string_view name) {
+  bool time = false;
+  for (const std::string& word : words_of(name)) {
+    const bool core = is_one_of(word,
+                                "|time|times|timestamp|datetime|date|epoch|unixtime|elapsed|seconds|millis|zeit|"
+                                "zeitstempel|datum|temps|tiempo|tempo|tijd|tid|tout|") ||
+                      (name.starts_with('t') && (word == "t" || word == "ts"));
+    if (!core && seconds_in(word) == 0 && !is_one_of(word, "|stamp|unix|utc|local|sim|simulation|in|")) return false;
+    time = time || core;
+  }
+  return time;
+}
+
+/// What the first rows show of a column that may hold times.
+struct TimeEvidence {
+  std::vector<double> stamps;   ///< seconds, in any order of day and month that fits
+  std::vector<double> numbers;  ///< of cells that are numbers, including those that may be compact dates
+  Index dates = 0, clocks = 0, daytimes = 0, filled = 0;
+
+  TimeEvidence(const CsvLayout& layout, Index column) {
+    for (const SampledRow& row : layout.sample) {
+      const std::string_view cell = cell_at(row.cells, column);
+      if (row.values == 0 || row.kind(column) == CellKind::absent) continue;
+      ++filled;
+      const double number = parse_number(cell, layout.mark);
+      if (!std::isnan(number)) numbers.push_back(number);
+      const auto stamp = parse_time_stamp(cell);
+      if (!stamp) continue;
+      const double seconds = std::fmax(stamp->seconds(DateOrder::dmy), stamp->seconds(DateOrder::mdy));
+      if (!std::isnan(number) && (std::isnan(seconds) || stamp->date[0] < 1900 || stamp->date[0] > 2100)) continue;
+      stamps.push_back(seconds);
+      dates += stamp->has_date ? 1 : 0;
+      clocks += stamp->has_clock ? 1 : 0;
+      daytimes += stamp->clock > 0 ? 1 : 0;
+    }
+  }
+
+  bool numeric() const { return 2 * std::ssize(numbers) > filled; }
+  /// Numbers such as 20210727 are dates only if all of them are.
+  bool stamped() const {
+    return numeric() ? stamps.size() >= numbers.size() : 2 * std::ssize(stamps) >= filled && dates + clocks > 0;
+  }
+  bool varies() const { return std::adjacent_find(stamps.begin(), stamps.end(), std::not_equal_to()) != stamps.end(); }
+
+  /// Whether the numbers mostly move one way, as times do.
+  bool runs() const {
+    Index up = 0, down = 0;
+    for (std::size_t i = 1; i < numbers.size(); ++i) {
+      up += numbers[i] > numbers[i - 1] ? 1 : 0;
+      down += numbers[i] < numbers[i - 1] ? 1 : 0;
+    }
+    return numbers.size() == 1 || std::max(up, down) >= std::max<Index>(1, 3 * std::min(up, down));
+  }
+};
+
+/// The columns that hold the time: none, one, or a date and a time of day.
+inline std::vector<Index> find_time_columns(const CsvLayout& layout, const std::string& given) {
+  const std::vector<std::string>& names = layout.names;
+  if (given == "none") return {};
+  if (const std::size_t plus = given.find('+'); plus != given.npos && matching_columns(names, given).empty()) {
+    return {find_column(names, given.substr(0, plus)), find_column(names, given.substr(plus + 1))};
+  }
+  if (!given.empty()) return {find_column(names, given)};
+
+  std::vector<Index> full, dates, clocks, counters, unread;
+  std::vector<double> first_full;
+  bool agree = true;
+  for (Index column = 0; column < std::ssize(names); ++column) {
+    const bool named = names_time(names[column]);
+    const auto is_stamp = [&](const SampledRow& row) { return row.kind(column) == CellKind::stamp; };
+    if (!named && std::none_of(layout.sample.begin(), layout.sample.end(), is_stamp)) continue;
+    const TimeEvidence seen(layout, column);
+    if (!seen.stamped()) {
+      if (named && seen.filled > 0 && (!seen.numeric() || seen.runs()))
+        (seen.numeric() ? counters : unread).push_back(column);
+    } else if (seen.dates == 0 || seen.daytimes == 0) {
+      std::vector<Index>& list = seen.dates == 0 ? clocks : dates;
+      if (seen.varies() || named || column == layout.key || seen.dates > 0) list.push_back(column);
+    } else if (seen.varies() || seen.filled == 1 || named) {
+      if (full.empty()) first_full = seen.stamps;
+      full.push_back(column);
+      // Local time beside UTC, or the start of an interval beside its end, is the same time.
+      const auto parallel = [&](double a, double b) { return std::abs(a - b - first_full[0] + seen.stamps[0]) <= 1; };
+      agree =
+          agree && std::equal(first_full.begin(), first_full.end(), seen.stamps.begin(), seen.stamps.end(), parallel);
+    }
+  }
+  const auto only = [&](const std::vector<Index>& found, bool same = false) {
+    require(found.size() == 1 || same, "several columns hold times; choose with --time: ", list_names(names, found));
+    return found.front();
+  };
+  if (!full.empty()) return {only(full, agree)};
+  if (!clocks.empty() && !dates.empty()) return {only(dates), only(clocks)};
+  if (!clocks.empty() && !counters.empty() && is_one_of(names[counters.front()], "|date|datum|")) {
+    return {counters.front(), only(clocks)};
+  }
+  if (!clocks.empty()) return {only(clocks)};
+  const auto varies = [&](Index column) { return TimeEvidence(layout, column).varies(); };
+  if (!dates.empty() &&
+      (std::any_of(dates.begin(), dates.end(), varies) || (counters.empty() && names_time(names[dates[0]])))) {
+    return {only(dates)};
+  }
+  if (!counters.empty()) return {only(counters)};
+  if (!unread.empty()) return {unread.front()};  // so that its first cell is reported
+  return {};
+}
+
+/// Reads the time of each row.
+class TimeColumn {
+ public:
+  TimeColumn(const CsvLayout& layout, const LogOptions& options)
+      : columns_(find_time_columns(layout, options.time)), mark_(layout.mark), order_(options.date_order) {
+    if (columns_.empty()) return;
+    const TimeEvidence seen(layout, columns_[0]);
+    stamped_ = !seen.numeric() || (seen.stamped() && options.time_unit == TimeUnit::automatic);
+    if (!stamped_) choose_unit(layout, seen, options.time_unit);
+    if (stamped_) calendar_ = seen.dates > 0;
+    if (stamped_ && calendar_ && order_ == DateOrder::automatic) choose_order(layout);
+  }
+
+  const std::vector<Index>& columns() const { return columns_; }
+  bool calendar() const { return calendar_; }
+  /// What had to be assumed, if anything.
+  const std::string& note() const { return note_; }
+
+  /// The row's time; NaN if it has none. Rows must come in the file's order.
+  double read(const Cells& cells, Index line) {
+    if (!stamped_ && columns_.size() == 1) return from_number(parse_number(cell_at(cells, columns_[0]), mark_));
+    const std::optional<TimeStamp> stamp = stamp_of(cells);
+    if (!stamp || stamp->has_date != calendar_) return missing<>;
+    if (!calendar_) return unwrap(stamp->clock);
+    if (order_ == DateOrder::automatic && stamp->order == order_) return missing<>;
+    const double time = stamp->seconds(order_) - stamp->offset;
+    if (std::isnan(time)) return time;
+    if (std::isnan(last_)) clock_.zoned = stamp->has_offset;
+    if (clock_.zoned != stamp->has_offset) {
+      fail("line ", line, ": some times have an offset from UTC and some have none, so their order is unknown");
+    }
+    if (clock_.zoned && (clock_.settings.empty() || stamp->offset != clock_.settings.back().offset)) {
+      // In a file that runs backwards, the offset that ends here begins at the row before.
+      if (time < last_) clock_.settings.back().from = last_;
+      clock_.settings.push_back({time, stamp->offset});
+    }
+    return last_ = time;
+  }
+
+  /// The clock of the rows read so far.
+  LogClock clock() const {
+    std::vector<std::pair<double, Index>> order;
+    for (const LogClock::Setting& setting : clock_.settings) order.emplace_back(setting.from, std::ssize(order));
+    std::sort(order.begin(), order.end());
+    LogClock sorted{{}, clock_.zoned};
+    for (const auto& entry : order) sorted.settings.push_back(clock_.settings[entry.second]);
+    return sorted;
+  }
+
+ private:
+  static constexpr double spreadsheet_1970 = 25569;
+  static bool like_spreadsheet_day(double number) { return number > 30000 && number < 60000; }  // 1982 to 2064
+
+  double from_number(double number) const {
+    const double time = scale_ < 1 ? number / std::round(1 / scale_) : (number - origin_) * scale_;
+    if (calendar_ && !within_calendar(time)) return missing<>;
+    return resolution_ > 0 ? std::round(time * resolution_) / resolution_ : time;
+  }
+
+  /// The stamp in one column or two. A spreadsheet may have left a date, or a time of day, as a number.
+  std::optional<TimeStamp> stamp_of(const Cells& cells) const {
+    const std::string_view cell = cell_at(cells, columns_[0]);
+    std::optional<TimeStamp> stamp = parse_time_stamp(cell);
+    if (const double days = stamp ? 0 : parse_number(cell, mark_); like_spreadsheet_day(days)) {
+      std::string spelled;
+      append_date_time(spelled, std::round((days - spreadsheet_1970) * seconds_per_day));
+      stamp = parse_time_stamp(spelled);
+    }
+    if (!stamp || columns_.size() == 1) return stamp;
+    const std::string_view second = cell_at(cells, columns_[1]);
+    const std::optional<TimeStamp> daytime = parse_time_stamp(second);
+    if (!daytime) {
+      const double fraction = parse_number(second, mark_);
+      stamp->clock = std::round(fraction * seconds_per_day);
+      return fraction >= 0 && fraction < 1 ? stamp : std::nullopt;
+    }
+    stamp->clock = daytime->clock;
+    stamp->offset = daytime->offset;
+    stamp->has_offset = daytime->has_offset;
+    return daytime->has_clock ? stamp : std::nullopt;
+  }
+
+  /// Times of day without a date pass midnight.
+  double unwrap(double clock) {
+    const double step = clock + origin_ - last_;
+    if (step < -seconds_per_day / 2 && clock < seconds_per_day) origin_ += seconds_per_day;
+    if (step > seconds_per_day / 2 && backwards_) origin_ -= seconds_per_day;
+    backwards_ = clock + origin_ < last_;
+    return last_ = clock + origin_;
+  }
+
+  void choose_unit(const CsvLayout& layout, const TimeEvidence& seen, TimeUnit unit) {
+    const std::string& name = layout.names[columns_[0]];
+    const double first = seen.numbers.front(), step = typical_step(seen.numbers);
+    double named = 0;
+    bool dated = columns_.size() == 2;
+    for (const std::string& word : words_of(text(name, ' ', cell_at(layout.units, columns_[0])))) {
+      if (seconds_in(word) > 0) named = seconds_in(word);
+      dated = dated || is_one_of(word, "|date|datetime|datum|");
+    }
+    if (unit == TimeUnit::automatic) {
+      for (const TimeUnit epoch : {TimeUnit::unix_s, TimeUnit::unix_ms, TimeUnit::unix_us, TimeUnit::unix_ns}) {
+        const double size = seconds_in(name_of(epoch).substr(5));
+        if (first * size > 6e8 && first * size < 4.2e9 && (named == 0 || named == size)) unit = epoch;  // 1989 to 2103
+      }
+      // Steps of whole minutes are no round fractions of a day.
+      const auto whole = [](double number) { return std::abs(number - std::round(number)) < 0.02; };
+      const bool odd_step = step > 6e-4 && whole(step * 1440) && !whole(step * 1000);
+      if (named == 0 && like_spreadsheet_day(first) && (dated || odd_step)) unit = TimeUnit::spreadsheet;
+      if (unit != TimeUnit::automatic) {
+        note_ = text("the numbers in ", excerpt(name), " are read as '--time-unit ", name_of(unit), "'");
+      }
+    }
+    calendar_ = unit >= TimeUnit::unix_s;
+    if (unit == TimeUnit::spreadsheet) {
+      scale_ = seconds_per_day;
+      origin_ = spreadsheet_1970;
+      resolution_ = step * seconds_per_day > 5 ? 1 : 1000;
+    } else if (unit != TimeUnit::plain) {
+      clock_.zoned = calendar_;
+      scale_ = unit != TimeUnit::automatic ? seconds_in(name_of(unit).substr(calendar_ ? 5 : 0))
+               : named > 0                 ? named
+                                           : 1;
+    }
+  }
+
+  /// An order is ruled out by a date that does not exist in it, or by a leap where another order just passes midnight.
+  void choose_order(const CsvLayout& layout) {
+    struct Candidate {
+      DateOrder order;
+      double time = missing<>, step = missing<>;
+    };
+    std::vector<Candidate> candidates{{DateOrder::dmy}, {DateOrder::mdy}, {DateOrder::ymd}};
+    const auto keep = [&](const auto& fits) {
+      if (std::any_of(candidates.begin(), candidates.end(), fits)) std::erase_if(candidates, std::not_fn(fits));
+    };
+    std::string doubt;
+    CsvCursor cursor = layout.body();
+    for (Cells cells; candidates.size() > 1 && cursor.next(cells);) {
+      const std::optional<TimeStamp> stamp = stamp_of(cells);
+      if (!stamp || !stamp->has_date) continue;
+      if (stamp->order != DateOrder::automatic) {
+        if (doubt.empty() && cursor.line() >= layout.sample.back().line) return;
+        continue;
+      }
+      for (Candidate& candidate : candidates) {
+        const double time = stamp->seconds(candidate.order);
+        candidate.step = std::abs(time - std::exchange(candidate.time, time));
+      }
+      keep([](const Candidate& candidate) { return !std::isnan(candidate.time); });
+      keep([](const Candidate& candidate) { return candidate.step <= seconds_per_day / 2; });
+      if (doubt.empty() && candidates.front().time != candidates.back().time && !std::isnan(candidates.front().time)) {
+        doubt = text("line ", cursor.line(), ": ", excerpt(cell_at(cells, columns_[0])));
+      }
+      if (stamp->dotted && candidates.front().order == DateOrder::dmy) doubt.clear();  // dots put the day first
+    }
+    order_ = candidates.front().order;
+    if (candidates.size() == 1 || doubt.empty()) return;
+    fail(doubt, " does not show which number is the day, nor does any other date; say '--date-order ", name_of(order_),
+         "' or '--date-order ", name_of(candidates[1].order), "'");
+  }
+
+  std::vector<Index> columns_;
+  char mark_;
+  DateOrder order_;
+  bool stamped_ = false, calendar_ = false, backwards_ = false;
+  double scale_ = 1, origin_ = 0;  // seconds = (number - origin) * scale
+  double resolution_ = 0;          // parts of a second to round to
+  double last_ = missing<>;
+  LogClock clock_;
+  std::string note_;
+};
+
+}  // namespace oplearn::detail

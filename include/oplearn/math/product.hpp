@@ -48,6 +48,13 @@ View<const Scalar> view(const Matrix<Scalar>& matrix) {
   return {matrix.data(), matrix.rows(), matrix.cols()};
 }
 
+/// All values of a view without gaps between its rows, as one array.
+template <class T>
+auto flat(View<T> values) {
+  using Plain = Eigen::Array<std::remove_const_t<T>, Eigen::Dynamic, 1>;
+  return Eigen::Map<std::conditional_t<std::is_const_v<T>, const Plain, Plain>>(values.data, values.rows * values.cols);
+}
+
 /// The left factor of a product, which may be a transpose at no cost.
 template <class Scalar>
 struct LeftFactor {
@@ -113,7 +120,7 @@ EIGEN_ALWAYS_INLINE void product_tile(const Product<Scalar>& p, Index i, Index j
 template <int Rows, int Size, int Count, class Scalar>
 EIGEN_ALWAYS_INLINE void product_strip(const Product<Scalar>& p, Index i, Index j) {
   for (; i + Rows <= p.c.rows; i += Rows) product_tile<Rows, Size, Count>(p, i, j);
-  if constexpr (Rows > 1) product_strip<(Rows > 4 ? 4 : 1), Size, Count>(p, i, j);
+  if constexpr (Rows > 1) product_strip<std::min(Rows - 1, 4), Size, Count>(p, i, j);
 }
 
 /// Columns from j on: strips of `Count` registers of `Size` values, then narrower ones.

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "oplearn/data/samples.hpp"
+#include "oplearn/data/signals.hpp"
+
+namespace oplearn {
+
+/// Windows and their outcomes as samples. The signals must outlive them.
+template <class Scalar>
+class Windows final : public Samples<Scalar> {
+ public:
+  /// `origins` are increasing rows from Signals::origins().
+  Windows(const Signals<Scalar>& signals, const WindowShape& shape, std::vector<Index> origins)
+      : signals_(&signals), shape_(shape), origins_(std::move(origins)) {}
+  Windows(const Signals<Scalar>& signals, const WindowShape& shape)
+      : Windows(signals, shape, signals.require_origins(shape)) {}
+
+  const Signals<Scalar>& signals() const { return *signals_; }
+  const WindowShape& shape() const { return shape_; }
+  const std::vector<Index>& origins() const { return origins_; }
+
+  Index count() const override { return std::ssize(origins_); }
+  void fetch(Index sample, Scalar* window, Scalar* outcome) const override {
+    signals_->write_window(shape_, origins_[sample], window);
+    signals_->write_outcome(shape_, origins_[sample], outcome);
+  }
+
+  /// Those that lie wholly within rows [first, end).
+  Windows within(Index first, Index end) const {
+    const auto from = std::lower_bound(origins_.begin(), origins_.end(), first + shape_.history);
+    return {*signals_, shape_, {from, std::lower_bound(from, origins_.end(), end - shape_.horizon)}};
+  }
+
+  /// At most `limit` of them, evenly spread.
+  Windows thinned(Index limit) const {
+    std::vector<Index> kept(std::min(limit, count()));
+    for (Index i = 0; i < std::ssize(kept); ++i) kept[i] = origins_[i * count() / std::ssize(kept)];
+    return {*signals_, shape_, std::move(kept)};
+  }
+
+  /// The row at which to cut so that about the last `fraction` of the windows lie after it. It is the end of the
+  /// signals if that would leave either side without a window.
+  Index cut_for(double fraction) const {
+    require_range("the validation fraction", fraction, 0, 0.9);
+    const auto held = static_cast<Index>(fraction * static_cast<double>(count()));
+    if (held == 0) return signals_->rows();
+    const Index cut = origins_[count() - held] - shape_.history;
+    return origins_[0] + shape_.horizon < cut ? cut : signals_->rows();
+  }
+
+ private:
+  const Signals<Scalar>* signals_;
+  WindowShape shape_;
+  std::vector<Index> origins_;
+};
+
+}  // namespace oplearn

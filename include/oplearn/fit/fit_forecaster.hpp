@@ -1,0 +1,128 @@
+// From logs to a fitted forecaster. A model takes part with an overload of
+//
+//   Fitted<Forecaster<Scalar>> fit_signals(Signals<Scalar> signals, const ItsOptions& options);
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "oplearn/fit/evaluate_forecaster.hpp"
+#include "oplearn/fit/trainer.hpp"
+
+namespace oplearn {
+
+/// Windows that a fit scores for its record of held-out errors, at most.
+inline constexpr Index held_out_limit = 20'000;
+
+/// Signals scaled for a network, and their windows on either side of a cut in time.
+template <class Scalar>
+class TrainingWindows {
+ public:
+  /// Without `scalers`, they come from the rows before the cut.
+  TrainingWindows(Signals<Scalar> unscaled, Index history, double validation_fraction,
+                  const SignalScalers<Scalar>* scalers = nullptr)
+      : signals_(std::move(unscaled)),
+        all_(signals_, WindowShape::of(signals_.task, history)),
+        cut_(all_.cut_for(validation_fraction)),
+        scalers_(scalers ? *scalers : signals_.scalers(cut_)) {
+    signals_.scale(scalers_);
+  }
+  TrainingWindows(const TrainingWindows&) = delete;
+  TrainingWindows& operator=(const TrainingWindows&) = delete;
+
+  const WindowShape& shape() const { return all_.shape(); }
+  const Windows<Scalar>& all() const { return all_; }
+  Windows<Scalar> training() const { return all_.within(0, cut_); }
+  Windows<Scalar> validation() const { return all_.within(cut_, signals_.rows()); }
+
+  /// The record of errors, in physical units, of scaled forecasts from these rows.
+  HeldOut held_out(std::span<const Index> origins, const Matrix<Scalar>& forecasts) const {
+    Scorer<Scalar> scorer(signals_, shape());
+    Matrix<double> errors = scorer.add(origins, forecasts);
+    ForecastScores scores = scorer.scores();
+    for (Index j = 0; j < shape().outputs; ++j) {
+      const double scale = scalers_.measured.scale(j);
+      for (Index column = j; column < errors.cols(); column += shape().outputs) errors.col(column) *= scale;
+      for (auto* table : {&scores.mse, &scores.persistence_mse, &scores.variance}) table->col(j) *= scale * scale;
+    }
+    return HeldOut::of(std::move(scores), errors);
+  }
+
+  Forecaster<Scalar> model(std::shared_ptr<const ForecastNetwork<Scalar>> network, Vector<Scalar> parameters,
+                           std::optional<HeldOut> errors) const {
+    return {{signals_.task, signals_.period, shape().history, scalers_, std::move(parameters), std::move(errors)},
+            std::move(network)};
+  }
+
+  /// A model whose held-out errors are those on the validation windows, if there are any.
+  Forecaster<Scalar> validated_model(std::shared_ptr<const ForecastNetwork<Scalar>> network,
+                                     Vector<Scalar> parameters) const {
+    const Windows<Scalar> windows = validation().thinned(held_out_limit);
+    std::optional<HeldOut> errors;
+    if (windows.count() > 0) errors = held_out(windows.origins(), run_network(*network, parameters, windows));
+    return model(std::move(network), std::move(parameters), std::move(errors));
+  }
+
+ private:
+  Signals<Scalar> signals_;
+  Windows<Scalar> all_;
+  Index cut_;
+  SignalScalers<Scalar> scalers_;
+};
+
+/// Trains a network from `parameters` on the training windows, and keeps what does best on the validation windows.
+template <class Scalar>
+Fitted<Forecaster<Scalar>> train_forecaster(
+    const TrainingWindows<Scalar>& data, std::shared_ptr<const ForecastNetwork<std::type_identity_t<Scalar>>> network,
+    Vector<Scalar> parameters, const TrainOptions& options) {
+  const ThreadScope threads(options.threads);
+  const Windows<Scalar> validation = data.validation();
+  FitReport report = train(*network, parameters, data.training(), &validation, options);
+  return {data.validated_model(std::move(network), std::move(parameters)), std::move(report)};
+}
+
+/// The same for a new network of type `Net`, from a random start.
+template <class Net, class Scalar>
+Fitted<Forecaster<Scalar>> train_forecaster(const TrainingWindows<Scalar>& data,
+                                            const typename Net::Architecture& architecture,
+                                            const TrainOptions& options) {
+  const auto network = std::make_shared<const Net>(data.shape(), architecture);
+  Random random(options.seed);
+  return train_forecaster(data, network, network->initial_parameters(random), options);
+}
+
+/// Fits to several separate logs of one plant, oldest first. No window spans two of them.
+template <class Scalar, class Options>
+Fitted<Forecaster<Scalar>> fit(std::span<const TimeSeries<Scalar>> logs, const Forecasting& task,
+                               const Options& options) {
+  const Stopwatch watch;
+  Fitted<Forecaster<Scalar>> fitted = fit_signals(Signals<Scalar>(logs, task), options);
+  fitted.report.seconds = watch.seconds();
+  return fitted;
+}
+template <class Scalar, class Options>
+Fitted<Forecaster<Scalar>> fit(const std::vector<TimeSeries<Scalar>>& logs, const Forecasting& task,
+                               const Options& options) {
+  return fit(std::span(logs), task, options);
+}
+template <class Scalar, class Options>
+Fitted<Forecaster<Scalar>> fit(const TimeSeries<Scalar>& log, const Forecasting& task, const Options& options) {
+  return fit(std::span(&log, 1), task, options);
+}
+
+/// Trains a fitted model further on new logs, keeping its architecture and scalers. The result is no worse than the
+/// model was on the last `validation_fraction` of the new data.
+template <class Scalar>
+Fitted<Forecaster<Scalar>> fit_further(const Forecaster<Scalar>& model,
+                                       std::span<const TimeSeries<std::type_identity_t<Scalar>>> logs,
+                                       const TrainOptions& options = {.learning_rate = 1e-3},
+                                       double validation_fraction = 0.2) {
+  Signals<Scalar> signals = model.signals_of(logs);
+  signals.period = model.period();
+  const TrainingWindows<Scalar> data(std::move(signals), model.shape().history, validation_fraction,
+                                     &model.parts().scalers);
+  return train_forecaster(data, model.network(), model.parts().parameters, options);
+}
+
+}  // namespace oplearn

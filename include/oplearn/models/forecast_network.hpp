@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cmath>
+#include <span>
+#include <string>
+
+#include "oplearn/core/record.hpp"
+#include "oplearn/data/forecasting.hpp"
+#include "oplearn/nn/network.hpp"
+
+namespace oplearn {
+
+/// A network from a scaled window to its scaled forecast. WindowShape gives both layouts.
+template <class Scalar>
+class ForecastNetwork : public Network<Scalar> {
+ public:
+  explicit ForecastNetwork(const WindowShape& shape) : shape_(shape) {
+    this->sizes_.inputs = shape.window_size();
+    this->sizes_.outputs = shape.forecast_size();
+  }
+
+  const WindowShape& shape() const { return shape_; }
+
+  /// Puts "kind" and, under "architecture", all that it takes to build this network again.
+  virtual void describe(Record& record) const = 0;
+
+  /// Whether the forecast for a step is exactly independent of later inputs.
+  virtual bool causal() const = 0;
+
+  /// The outputs (times x outputs) of one window at times from 0 to the horizon, in samples.
+  ///
+  /// Unless a network has a trunk of its own, this is the measurement at 0, the forecast at each sample, and between
+  /// two samples the line to what the later would be if the inputs stayed as they are. So it is causal at all times.
+  virtual Matrix<Scalar> forward_at(Weights<Scalar> weights, const RowVector<Scalar>& window,
+                                    std::span<const double> times) const {
+    Vector<Scalar> scratch = Vector<Scalar>::Zero(this->scratch_size(1));
+    const auto path_of = [&](const RowVector<Scalar>& x) {
+      Matrix<Scalar> path(shape_.horizon + 1, shape_.outputs);
+      path.row(0) = x.segment(shape_.measured_at(0), shape_.outputs);
+      this->forward(weights, {x.data(), 1, x.size()}, {view(path).row(1), 1, shape_.forecast_size()}, scratch.data());
+      return path;
+    };
+    const Matrix<Scalar> path = path_of(window);
+    Matrix<Scalar> held_path;
+    Index held_from = -1;
+    Matrix<Scalar> outputs(std::ssize(times), shape_.outputs);
+    for (Index i = 0; i < outputs.rows(); ++i) {
+      const auto step = static_cast<Index>(std::floor(times[i]));
+      const auto share = static_cast<Scalar>(times[i] - static_cast<double>(step));
+      outputs.row(i) = path.row(step);
+      if (share == 0) continue;
+      if (step != held_from) {
+        RowVector<Scalar> held = window;
+        held.segment(shape_.inputs_at(step + 1), shape_.inputs) = window.segment(shape_.inputs_at(step), shape_.inputs);
+        held_path = path_of(held);
+        held_from = step;
+      }
+      outputs.row(i) += share * (held_path.row(step + 1) - path.row(step));
+    }
+    return outputs;
+  }
+
+ protected:
+  WindowShape shape_;
+};
+
+}  // namespace oplearn

@@ -1,0 +1,74 @@
+// Where things lie in flat buffers: parameters, their derivatives, and scratch.
+#pragma once
+
+#include "oplearn/core/error.hpp"
+#include "oplearn/core/types.hpp"
+#include "oplearn/math/product.hpp"
+
+namespace oplearn {
+
+inline constexpr Index parameter_limit = Index{1} << 28;
+
+/// Hands out places in a network's one parameter vector.
+class ParameterLayout {
+ public:
+  /// The offset of `count` new blocks of `size` parameters.
+  Index add(Index size, Index count = 1) {
+    require(static_cast<double>(size) * static_cast<double>(count) <= static_cast<double>(parameter_limit - size_),
+            "the network would have more than the limit of ", parameter_limit, " parameters");
+    size_ += size * count;
+    return size_ - size * count;
+  }
+  Index size() const { return size_; }
+
+ private:
+  Index size_ = 0;
+};
+
+/// Cuts a scratch buffer into pieces that start on cache lines. Without a buffer it only counts, so the code that
+/// takes the pieces also gives their total size.
+template <class Scalar>
+class Arena {
+ public:
+  explicit Arena(Scalar* buffer = nullptr) : buffer_(buffer) {}
+
+  Scalar* take(Index size) {
+    Scalar* piece = buffer_ == nullptr ? nullptr : buffer_ + used_;
+    used_ += rounded(size);
+    return piece;
+  }
+  View<Scalar> take(Index rows, Index cols) { return {take(rows * cols), rows, cols}; }
+  Index used() const { return used_; }
+
+  static constexpr Index rounded(Index size) { return divide_up(size, 16) * 16; }
+
+ private:
+  Scalar* buffer_;
+  Index used_ = 0;
+};
+
+/// Where a backward pass adds derivatives in the parameters. With a row stride of 0 the samples are summed into a
+/// gradient; otherwise each sample has a row of its own, for Levenberg-Marquardt. Without data they are not computed.
+template <class Scalar>
+struct Sink {
+  Scalar* data = nullptr;
+  Index row_stride = 0;
+
+  /// Adds left' right to the matrix at `offset`. Row i of both factors belongs to sample i.
+  void add_product(Index offset, ConstView<Scalar> left, ConstView<Scalar> right) const {
+    if (data == nullptr) return;
+    const Index together = row_stride == 0 ? left.rows : 1;
+    for (Index i = 0; i < left.rows; i += together) {
+      multiply_add(transposed(left.middle_rows(i, together)), right.middle_rows(i, together),
+                   View<Scalar>{data + offset + i * row_stride, left.cols, right.cols});
+    }
+  }
+
+  /// Adds each sample's row of `values` to the vector at `offset`.
+  void add_rows(Index offset, ConstView<Scalar> values) const {
+    static constexpr Scalar one = 1;
+    add_product(offset, {&one, values.rows, 1, 0}, values);
+  }
+};
+
+}  // namespace oplearn

@@ -1,0 +1,78 @@
+#include "oplearn/fit/forecast_baselines.hpp"
+#include "oplearn/fit/gradient_check.hpp"
+#include "support/testing.hpp"
+
+namespace oplearn::testing {
+
+/// One window through a network.
+inline RowVector<double> forecast_of(const Network<double>& network, const Vector<double>& parameters,
+                                     const RowVector<double>& window) {
+  return run_network(network, parameters, RowSamples<double>(window, Matrix<double>(1, network.sizes().outputs)));
+}
+
+TEST_CASE("The baselines' derivatives equal differences", "[baselines]") {
+  const WindowShape shape = GENERATE(WindowShape{2, 3, 2, 2, 3}, WindowShape{1, 1, 0, 0, 1});
+  const double unit = GENERATE(0.0, 0.4);
+  CAPTURE(shape.inputs, unit);
+  CHECK(check_gradients(MlpForecast<double>(shape, {{5, 3}, Activation::silu, unit})).worst() < 1e-7);
+  CHECK(check_gradients(RnnForecast<double>(shape, {{4}, Activation::tanh, true, unit})).worst() < 1e-7);
+  CHECK(check_gradients(RnnForecast<double>(shape, {{3, 2}, Activation::gelu, false, unit}), 3).worst() < 1e-7);
+  CHECK(check_gradients(LstmForecast<double>(shape, {{3, 2}, unit})).worst() < 1e-7);
+}
+
+TEST_CASE("An LSTM layer follows its equations", "[baselines]") {
+  ParameterLayout layout;
+  const Lstm lstm(layout, 2, 3);
+  Random random(1);
+  const Vector<double> parameters = random.normal_matrix(layout.size(), 1);
+  const Matrix<double> x = random.normal_matrix(5, 4 * 2);
+  Matrix<double> actual(5, 4 * 3);
+  Vector<double> tape(lstm.tape_size(5, 4));
+  lstm.forward(parameters.data(), view(x), view(actual), tape.data());
+
+  for (Index row = 0; row < 5; ++row) {
+    std::vector<double> cell(3), h(3);
+    for (Index t = 0; t < 4; ++t) {
+      const std::vector<double> joined = {x(row, 2 * t), x(row, 2 * t + 1), h[0], h[1], h[2], 1};
+      for (Index j = 0; j < 3; ++j) {
+        const auto sum = [&](Index gate) {
+          double z = 0;
+          for (Index i = 0; i < 6; ++i) z += joined[i] * parameters(gate * 18 + i * 3 + j);
+          return z;
+        };
+        const auto open = [&](Index gate) { return 1 / (1 + std::exp(-sum(gate))); };
+        cell[j] = open(1) * cell[j] + open(0) * std::tanh(sum(3));
+        h[j] = open(2) * std::tanh(cell[j]);
+        CHECK(std::abs(actual(row, 3 * t + j) - h[j]) < 1e-14);
+      }
+    }
+  }
+}
+
+TEST_CASE("An RNN without hidden layers is a difference equation", "[baselines]") {
+  // The window is y(-1), y(0), then u(-1) to u(3). A step weighs two outputs and three inputs, and has a bias.
+  const WindowShape shape{1, 1, 1, 1, 3};
+  const RowVector<double> window{{0.5, 1, 2, -1, 3, 0.25, -2}};
+  const Vector<double> weights{{-0.2, 0.9, 0.1, 0.5, 0.3, 0.05}};
+  const bool feedthrough = GENERATE(false, true);
+  const double unit = GENERATE(0.0, 0.5);
+  const RnnForecast<double> network(shape, {.hidden = {}, .feedthrough = feedthrough, .change_unit = unit});
+  const RowVector<double> actual = forecast_of(network, weights, window);
+  double before = window(0);
+  double now = window(1);
+  for (Index k = 0; k < 3; ++k) {
+    const double rest = 0.9 * now + 0.1 * window(2 + k) + 0.5 * window(3 + k) + (feedthrough ? 0.3 * window(4 + k) : 0);
+    const double next = unit == 0 ? -0.2 * before + rest + 0.05 : now - 0.2 * (before - now) + unit * (rest + 0.05);
+    before = std::exchange(now, next);
+    CHECK(std::abs(actual(k) - now) < 1e-14);
+  }
+}
+
+TEST_CASE("Networks that run step by step refuse a tape beyond their limit", "[baselines]") {
+  const WindowShape shape{1, 1, 1, 5000, 5000};
+  CHECK_THROWS_WITH(RnnForecast<double>(shape, {}), says("RNN's step"));
+  CHECK_THROWS_WITH(LstmForecast<double>(shape, {.hidden = {512}}), says("LSTM's step"));
+  CHECK_THROWS_WITH(LstmForecast<double>(shape, {.hidden = {}}), says("LSTM layers"));
+}
+
+}  // namespace oplearn::testing

@@ -1,5 +1,6 @@
 #include "oplearn/fit/causal_deeponet.hpp"
 
+#include "common_suite.hpp"
 #include "oplearn/fit/gradient_check.hpp"
 #include "support/testing.hpp"
 
@@ -68,6 +69,11 @@ TEST_CASE("The Causal-DeepONet's derivatives equal differences", "[causal]") {
   SECTION("without inputs or hidden layers") {
     CHECK(check_gradients(CausalDeepONet<double>({1, 1, 0, 0, 2}, {.hidden = {}})).worst() < 1e-7);
   }
+}
+
+TEST_CASE("The published Causal-DeepONet passes the common suite", "[causal]") {
+  check_forecaster(
+      PaperCausalDeepONetOptions{.training = {.iterations = 400, .learning_rate = 3e-2, .batch_size = 64}});
 }
 
 }  // namespace oplearn::testing

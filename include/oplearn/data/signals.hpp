@@ -65,6 +65,16 @@ struct Signals {
     by.inputs.apply(inputs.data(), inputs.data(), inputs.size());
   }
 
+  /// Adds rows that repeat the last inputs and have no measurements.
+  void hold_inputs(Index count) {
+    const Index end = rows();
+    measured.conservativeResize(end + count, Eigen::NoChange);
+    inputs.conservativeResize(end + count, Eigen::NoChange);
+    continues.resize(end + count, true);
+    measured.bottomRows(count).setConstant(missing<Scalar>);
+    for (Index row = end; row < rows(); ++row) inputs.row(row) = inputs.row(end - 1);
+  }
+
   /// The rows at which a window of this shape has all its values and no gap. With `scored`, the outputs over its
   /// horizon must be there too.
   std::vector<Index> origins(const WindowShape& shape, bool scored) const {

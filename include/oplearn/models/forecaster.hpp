@@ -87,6 +87,12 @@ class Forecaster {
     return forecasts;
   }
 
+  /// Half-widths (horizon x outputs) around a forecast that held the outcome with this probability on held-out rows.
+  Matrix<double> interval_half_widths(double probability) const {
+    require(parts_.held_out.has_value(), "this model has no intervals, as its fit had no rows to hold out");
+    return parts_.held_out->half_widths(probability);
+  }
+
   /// This model's channels of a log, matched by name. Refuses another sample period.
   Signals<Scalar> signals_of(std::span<const TimeSeries<Scalar>> logs) const {
     Signals<Scalar> signals(logs, task());

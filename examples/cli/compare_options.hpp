@@ -1,0 +1,9 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+namespace oplearn::cli {
+
+inline void add_compare_command(CLI::App&) {}
+
+}  // namespace oplearn::cli

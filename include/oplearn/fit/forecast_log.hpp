@@ -1,0 +1,38 @@
+// Forecasts for the rows of a log, as a table.
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <vector>
+
+#include "oplearn/fit/evaluate_forecaster.hpp"
+
+namespace oplearn {
+
+/// Calls use(origin, forecast) for each row of the log from which a forecast can be made, in order. The forecast is
+/// horizon x outputs. Rows with planned inputs and no outputs count as the future; if the log ends with fewer of them
+/// than the horizon, a causal model forecasts from the last measurement as far as they reach.
+template <class Scalar, class Use>
+void for_each_forecast(const Forecaster<Scalar>& model, const TimeSeries<Scalar>& log, const Use& use) {
+  const WindowShape& shape = model.shape();
+  Signals<Scalar> signals = model.signals_of({&log, 1});
+  const Index rows = signals.rows();
+  Index last_measured = rows - 1;
+  while (last_measured >= 0 && signals.measured.row(last_measured).hasNaN()) --last_measured;
+  const Index planned = rows - 1 - last_measured;
+  if (model.network()->causal() && last_measured >= 0 && planned > 0 && planned < shape.horizon) {
+    signals.hold_inputs(shape.horizon - planned);
+  }
+
+  std::vector<Index> origins = signals.origins(shape, false);
+  std::erase_if(origins, [&](Index origin) { return origin + shape.horizon >= rows && origin != last_measured; });
+  if (origins.empty()) model.signals_of({&log, 1}).fail_for_lack_of_rows(shape);
+  predict_in_blocks(model, signals, origins, [&](std::span<const Index> block, const Matrix<Scalar>& forecasts) {
+    for (Index i = 0; i < forecasts.rows(); ++i) {
+      use(block[i],
+          View<const Scalar>{view(forecasts).row(i), std::min(shape.horizon, rows - 1 - block[i]), shape.outputs});
+    }
+  });
+}
+
+}  // namespace oplearn

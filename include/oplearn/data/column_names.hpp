@@ -53,10 +53,10 @@ inline std::string excerpt(std::string_view source, int length = 40) {
 /// "1 row" or "2 rows".
 inline std::string counted(Index count, std::string_view noun) { return text(count, ' ', noun, count == 1 ? "" : "s"); }
 
-/// One form for the cases of Latin-1, Greek and Cyrillic letters, for all spaces and for all brackets.
+/// One form for the cases of Latin-1, Greek and Cyrillic letters, for all spaces and '_', and for all brackets.
 inline char32_t fold(char32_t code) {
   if (code > 0xFF00 && code < 0xFF5F) code -= 0xFEE0;  // full-width forms
-  if (code <= ' ' || code == 0xA0 || code == 0x202F || code == 0x3000 || code == 0xFEFF) return ' ';
+  if (code <= ' ' || code == '_' || code == 0xA0 || code == 0x202F || code == 0x3000 || code == 0xFEFF) return ' ';
   if (code == '(' || code == '{') return '[';
   if (code == ')' || code == '}') return ']';
   const bool capital = (code >= 'A' && code <= 'Z') || (code >= 0xC0 && code <= 0xDE && code != 0xD7) ||

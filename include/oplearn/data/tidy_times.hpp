@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #include "oplearn/data/calendar.hpp"
@@ -152,9 +153,9 @@ class TimeTidier {
   }
 
   /// Whether the rows from `row` on, the first at `time`, only repeat those before it, as where two exports overlap.
-  bool overlaps(Index row, double time) {
+  bool overlaps(Index row, double time, Index run_start) {
     Index earlier = row - 1;
-    for (; earlier > 0 && times_[earlier] > time && times_[earlier - 1] <= times_[earlier]; --earlier) continue;
+    for (; earlier > run_start && times_[earlier] > time && times_[earlier - 1] <= times_[earlier]; --earlier) continue;
     const auto same = [](Scalar a, Scalar b) { return a == b || (std::isnan(a) && std::isnan(b)); };
     const Index count = std::min(row - earlier, rows_ - row);
     return times_[earlier] == time && std::equal(row_data(earlier), row_data(earlier + count), row_data(row), same);
@@ -164,15 +165,18 @@ class TimeTidier {
   void follow_clock() {
     const double step = typical_step(times_);
     double shift = 0, last_change = -infinity<>;
-    Index changes = 0, first_change = 0;
+    Index changes = 0, first_change = 0, run_start = 0;
     for (Index row = 1; row < rows_; ++row) {
       const double shown = times_[row], time = times_[row] += shift, back = times_[row - 1] + step - time;
       if (time > times_[row - 1]) continue;
       const bool set_back = log_.calendar ? std::abs(back - seconds_per_hour) <= std::min(0.5 * step, 900.0) &&
                                                 time > last_change + seconds_per_day && in_night_of_clock_change(shown)
                                           : back > 3.5 * step && shown < times_[0] + 0.5 * step;
-      if (!set_back || overlaps(row, time)) continue;
-      const double jump = log_.calendar ? seconds_per_hour : back + step;  // a gap parts two runs
+      if (!set_back || overlaps(row, time, run_start)) continue;
+      // A gap longer than the run before it keeps runs apart, also when they are resampled.
+      const double length = times_[row - 1] + step - std::min(times_[run_start], time);
+      const double jump = log_.calendar ? seconds_per_hour : std::pow(10.0, std::ceil(std::log10(2 * length)));
+      run_start = row;
       shift += jump;
       last_change = times_[row] += jump;
       if (changes++ == 0) {
@@ -200,11 +204,14 @@ void note_gaps(TimeSeries<Scalar>& log) {
   const auto step = [&](Index row) { return log.times[row] - log.times[row - 1]; };
   for (Index row = 1; row < log.rows(); ++row) {
     if (log.continues(row)) continue;
+    if (!log.calendar && log.clock.offset(log.times[row]) != log.clock.offset(log.times[row - 1]))
+      continue;  // a new run
     ++(step(row) > log.period ? gaps : early);
     if (longest == 0 || step(row) > step(longest)) longest = row;
   }
   if (gaps > 0) {
-    const bool spring = log.calendar && !log.clock.zoned && in_night_of_clock_change(log.times[longest]) &&
+    const bool spring = log.calendar && !log.clock.zoned &&
+                        in_night_of_clock_change(log.times[longest] + log.clock.offset(log.times[longest])) &&
                         std::abs(step(longest) - log.period - seconds_per_hour) <= 0.25 * log.period;
     log.notes.push_back(text(counted(gaps, "gap"), " in time, the longest from ", format_time(log, longest - 1), " to ",
                              format_time(log, longest), spring ? ", where the clock may have been set forward" : ""));

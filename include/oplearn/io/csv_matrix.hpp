@@ -10,17 +10,6 @@
 #include "oplearn/io/file.hpp"
 
 namespace oplearn {
-namespace detail {
-
-/// Whether the cells from `first` on are 0, 1, 2 and so on, which is how pandas names columns that have no names.
-inline bool counts_from_zero(const Cells& cells, Index first) {
-  for (Index column = first; column < std::ssize(cells); ++column) {
-    if (cells[column] != std::to_string(column - first)) return false;
-  }
-  return std::ssize(cells) > first;
-}
-
-}  // namespace detail
 
 /// Every row must have a number in every column. Titles, a header and comments are left out, and so is a first column
 /// of row labels under an empty header cell. Zeros for the separator and the decimal mark are found from the text.
@@ -29,21 +18,24 @@ inline Matrix<double> parse_csv_matrix(std::string_view bytes, char separator = 
   const CsvLayout layout(bytes, separator, decimal, 0);
   const bool labelled = !layout.header.empty() && layout.header.front().empty();
   const Index first = labelled ? 1 : 0, width = std::ssize(layout.names);
+  const auto is_number = [](std::string_view cell) { return !std::isnan(parse_number(cell, '.')); };
+  require(labelled || std::none_of(layout.header.begin(), layout.header.end(), is_number), "the row that begins with ",
+          excerpt(cell_at(layout.header, 0)), " has both words and numbers; mend it, or remove it if it is a header");
   const Cells& top = layout.sample.front().cells;
   if (layout.header.empty() && layout.sample.size() > 1 && width > 2 && counts_from_zero(top, 0)) {
-    const auto whole = [](std::string_view cell) { return cell.find_first_of(".,") == cell.npos; };
-    require(std::all_of(layout.sample[1].cells.begin(), layout.sample[1].cells.end(), whole), "line ",
+    require(std::none_of(layout.sample[1].cells.begin(), layout.sample[1].cells.end(), has_fraction), "line ",
             layout.sample.front().line,
             " counts 0, 1, 2 and may be a header; remove it if it is, or write its first cell as 0.0");
   }
-  // Only the first rows of a damaged file may be wide; each number takes two bytes.
+  // A full row has at least a byte for each column.
   CsvCursor cursor = layout.body();
   Matrix<double> matrix(std::min(count_lines(cursor.rest()), std::ssize(bytes) / width + 1), width - first);
   Index rows = 0;
   for (Cells cells; cursor.next(cells);) {
     const Index filled = filled_width(cells);
     if (filled == 0 || is_comment(cells)) continue;
-    require(filled == width, "line ", cursor.line(), " has ", filled, " cells but the table has ", width, " columns");
+    require(filled == width, "line ", cursor.line(), " has ", counted(filled, "cell"), " but the table has ", width,
+            " columns");
     for (Index column = first; column < width; ++column) {
       double value = parse_number(cells[column], layout.mark);
       if (std::isnan(value)) value = parse_switch(cells[column]);

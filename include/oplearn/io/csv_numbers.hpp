@@ -49,7 +49,7 @@ inline double parse_spelled_number(std::string_view cell, char mark) {
 inline double parse_number(std::string_view cell, char mark) {
   static constexpr std::array<double, 16> powers{1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                                  1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
-  if (cell.empty()) return missing<>;
+  if (cell.empty() || cell.back() == ',') return missing<>;
   const char* const end = cell.data() + cell.size();
   const bool negative = cell.front() == '-';
   const char* const first = cell.data() + (negative ? 1 : 0);

@@ -106,14 +106,21 @@ class LogReader {
     return false;
   }
 
+  /// Whether the row has words where the others begin their numbers, or calls itself a summary.
+  bool has_label() const {
+    if (layout_.key > 0 && is_one_of(cells_.front(), "|total|totals|sum|summe|average|mean|")) return true;
+    const std::string_view key = cell_at(cells_, layout_.key);
+    if (key.empty()) return std::ssize(cells_) <= layout_.key;
+    // A full row that starts with a digit is data, good or bad.
+    if (is_digit(key.front()) && cells_.size() >= layout_.names.size()) return false;
+    return kind_of(key) == CellKind::word;
+  }
+
   /// Without times, a row of empty cells must stay: it is a sample that is missing.
   bool take_plain_row() {
     const bool empty = filled_width(cells_) == 0;
     if (empty && (rows_ == 0 || (cells_.size() == 1 && layout_.names.size() > 1))) return false;
-    const std::string_view key = cell_at(cells_, layout_.key);
-    const bool labelled = std::isnan(parse_number(key, layout_.mark)) && !empty &&
-                          (kind_of(key) == CellKind::word || std::ssize(cells_) <= layout_.key) &&
-                          (key.empty() || !is_digit(key.front()) || cells_.size() < layout_.names.size());
+    const bool labelled = !empty && has_label();
     if (is_comment(cells_) || (labelled && cells_ == layout_.header)) {
       skipped_.add(cursor_.line(), cells_);
       return false;

@@ -1,8 +1,9 @@
-// Finding a log's time column, and reading its cells as seconds.
+// Reading the cells of a log's time column as seconds.
 #pragma once
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,135 +11,17 @@
 #include "oplearn/data/tidy_times.hpp"
 #include "oplearn/io/csv_layout.hpp"
 #include "oplearn/io/log_options.hpp"
+#include "oplearn/io/time_search.hpp"
 
 namespace oplearn::detail {
-
-/// The lower-case words of a name: "Time_ms" and "time (ms)" both give "time" and "ms".
-inline std::vector<std::string> words_of(std::string_view name) {
-  std::vector<std::string> words;
-  bool within = false;
-  for (const char c : name) {
-    const bool part = is_letter(c) || is_digit(c) || (c & 0x80) != 0;
-    if (part && !within) words.emplace_back();
-    if (part) words.back() += lower(c);
-    within = part;
-  }
-  return words;
-}
-
-/// Whether a name is a word for time, with nothing but a unit or a qualifier beside it. A capital T is a temperature.
-inline bool names_time(std::string_view name) {
-  bool time = false;
-  for (const std::string& word : words_of(name)) {
-    const bool core = is_one_of(word,
-                                "|time|times|timestamp|datetime|date|epoch|unixtime|elapsed|seconds|millis|zeit|"
-                                "zeitstempel|datum|temps|tiempo|tempo|tijd|tid|tout|") ||
-                      (name.starts_with('t') && (word == "t" || word == "ts"));
-    if (!core && seconds_in(word) == 0 && !is_one_of(word, "|stamp|unix|utc|local|sim|simulation|in|")) return false;
-    time = time || core;
-  }
-  return time;
-}
-
-/// What the first rows show of a column that may hold times.
-struct TimeEvidence {
-  std::vector<double> stamps;   ///< seconds, in any order of day and month that fits
-  std::vector<double> numbers;  ///< of cells that are numbers, including those that may be compact dates
-  Index dates = 0, clocks = 0, daytimes = 0, filled = 0;
-
-  TimeEvidence(const CsvLayout& layout, Index column) {
-    for (const SampledRow& row : layout.sample) {
-      const std::string_view cell = cell_at(row.cells, column);
-      if (row.values == 0 || row.kind(column) == CellKind::absent) continue;
-      ++filled;
-      const double number = parse_number(cell, layout.mark);
-      if (!std::isnan(number)) numbers.push_back(number);
-      const auto stamp = parse_time_stamp(cell);
-      if (!stamp) continue;
-      const double seconds = std::fmax(stamp->seconds(DateOrder::dmy), stamp->seconds(DateOrder::mdy));
-      if (!std::isnan(number) && (std::isnan(seconds) || stamp->date[0] < 1900 || stamp->date[0] > 2100)) continue;
-      stamps.push_back(seconds);
-      dates += stamp->has_date ? 1 : 0;
-      clocks += stamp->has_clock ? 1 : 0;
-      daytimes += stamp->clock > 0 ? 1 : 0;
-    }
-  }
-
-  bool numeric() const { return 2 * std::ssize(numbers) > filled; }
-  /// Numbers such as 20210727 are dates only if all of them are.
-  bool stamped() const {
-    return numeric() ? stamps.size() >= numbers.size() : 2 * std::ssize(stamps) >= filled && dates + clocks > 0;
-  }
-  bool varies() const { return std::adjacent_find(stamps.begin(), stamps.end(), std::not_equal_to()) != stamps.end(); }
-
-  /// Whether the numbers mostly move one way, as times do.
-  bool runs() const {
-    Index up = 0, down = 0;
-    for (std::size_t i = 1; i < numbers.size(); ++i) {
-      up += numbers[i] > numbers[i - 1] ? 1 : 0;
-      down += numbers[i] < numbers[i - 1] ? 1 : 0;
-    }
-    return numbers.size() == 1 || std::max(up, down) >= std::max<Index>(1, 3 * std::min(up, down));
-  }
-};
-
-/// The columns that hold the time: none, one, or a date and a time of day.
-inline std::vector<Index> find_time_columns(const CsvLayout& layout, const std::string& given) {
-  const std::vector<std::string>& names = layout.names;
-  if (given == "none") return {};
-  if (const std::size_t plus = given.find('+'); plus != given.npos && matching_columns(names, given).empty()) {
-    return {find_column(names, given.substr(0, plus)), find_column(names, given.substr(plus + 1))};
-  }
-  if (!given.empty()) return {find_column(names, given)};
-
-  std::vector<Index> full, dates, clocks, counters, unread;
-  std::vector<double> first_full;
-  bool agree = true;
-  for (Index column = 0; column < std::ssize(names); ++column) {
-    const bool named = names_time(names[column]);
-    const auto is_stamp = [&](const SampledRow& row) { return row.kind(column) == CellKind::stamp; };
-    if (!named && std::none_of(layout.sample.begin(), layout.sample.end(), is_stamp)) continue;
-    const TimeEvidence seen(layout, column);
-    if (!seen.stamped()) {
-      if (named && seen.filled > 0 && (!seen.numeric() || seen.runs()))
-        (seen.numeric() ? counters : unread).push_back(column);
-    } else if (seen.dates == 0 || seen.daytimes == 0) {
-      std::vector<Index>& list = seen.dates == 0 ? clocks : dates;
-      if (seen.varies() || named || column == layout.key || seen.dates > 0) list.push_back(column);
-    } else if (seen.varies() || seen.filled == 1 || named) {
-      if (full.empty()) first_full = seen.stamps;
-      full.push_back(column);
-      // Local time beside UTC, or the start of an interval beside its end, is the same time.
-      const auto parallel = [&](double a, double b) { return std::abs(a - b - first_full[0] + seen.stamps[0]) <= 1; };
-      agree =
-          agree && std::equal(first_full.begin(), first_full.end(), seen.stamps.begin(), seen.stamps.end(), parallel);
-    }
-  }
-  const auto only = [&](const std::vector<Index>& found, bool same = false) {
-    require(found.size() == 1 || same, "several columns hold times; choose with --time: ", list_names(names, found));
-    return found.front();
-  };
-  if (!full.empty()) return {only(full, agree)};
-  if (!clocks.empty() && !dates.empty()) return {only(dates), only(clocks)};
-  if (!clocks.empty() && !counters.empty() && is_one_of(names[counters.front()], "|date|datum|")) {
-    return {counters.front(), only(clocks)};
-  }
-  if (!clocks.empty()) return {only(clocks)};
-  const auto varies = [&](Index column) { return TimeEvidence(layout, column).varies(); };
-  if (!dates.empty() &&
-      (std::any_of(dates.begin(), dates.end(), varies) || (counters.empty() && names_time(names[dates[0]])))) {
-    return {only(dates)};
-  }
-  if (!counters.empty()) return {only(counters)};
-  if (!unread.empty()) return {unread.front()};  // so that its first cell is reported
-  return {};
-}
 
 /// Reads the time of each row.
 class TimeColumn {
  public:
   TimeColumn(const CsvLayout& layout, const LogOptions& options)
       : columns_(find_time_columns(layout, options.time)), mark_(layout.mark), order_(options.date_order) {
+    if (columns_.empty() && options.time.empty())
+      note_ = "no time column was found, so the rows count as evenly sampled";
     if (columns_.empty()) return;
     const TimeEvidence seen(layout, columns_[0]);
     stamped_ = !seen.numeric() || (seen.stamped() && options.time_unit == TimeUnit::automatic);
@@ -271,6 +154,7 @@ class TimeColumn {
       if (std::any_of(candidates.begin(), candidates.end(), fits)) std::erase_if(candidates, std::not_fn(fits));
     };
     std::string doubt;
+    bool guessed = false;
     CsvCursor cursor = layout.body();
     for (Cells cells; candidates.size() > 1 && cursor.next(cells);) {
       const std::optional<TimeStamp> stamp = stamp_of(cells);
@@ -284,6 +168,7 @@ class TimeColumn {
         candidate.step = std::abs(time - std::exchange(candidate.time, time));
       }
       keep([](const Candidate& candidate) { return !std::isnan(candidate.time); });
+      guessed = candidates.size() > 1;
       keep([](const Candidate& candidate) { return candidate.step <= seconds_per_day / 2; });
       if (doubt.empty() && candidates.front().time != candidates.back().time && !std::isnan(candidates.front().time)) {
         doubt = text("line ", cursor.line(), ": ", excerpt(cell_at(cells, columns_[0])));
@@ -291,6 +176,7 @@ class TimeColumn {
       if (stamp->dotted && candidates.front().order == DateOrder::dmy) doubt.clear();  // dots put the day first
     }
     order_ = candidates.front().order;
+    if (guessed) note_ = text("dates are read as '--date-order ", name_of(order_), "'");
     if (candidates.size() == 1 || doubt.empty()) return;
     fail(doubt, " does not show which number is the day, nor does any other date; say '--date-order ", name_of(order_),
          "' or '--date-order ", name_of(candidates[1].order), "'");

@@ -14,6 +14,8 @@ namespace oplearn::simd {
 using Eigen::internal::PacketBlock;
 using Eigen::internal::ploadu;
 using Eigen::internal::pmadd;
+using Eigen::internal::pmul;
+using Eigen::internal::predux;
 using Eigen::internal::pset1;
 using Eigen::internal::pstoreu;
 using Eigen::internal::ptranspose;

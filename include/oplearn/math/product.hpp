@@ -75,17 +75,23 @@ LeftFactor<std::remove_const_t<T>> transposed(View<T> values) {
 namespace detail {
 
 /// c = start + a b. A start with stride 0 is a bias, and one without data is zero.
-template <class Scalar>
+/// If `Stacked`, each row has a b of its own, and they lie `b_step` apart.
+template <class Element, bool Stacked = false>
 struct Product {
+  using Scalar = Element;
+  static constexpr bool stacked = Stacked;
+
   LeftFactor<Scalar> a;
   View<const Scalar> b;
   View<const Scalar> start;
   View<Scalar> c;
+  Index b_step = 0;
 };
 
 /// `Rows` x `Count` registers of c, at row i and column j.
-template <int Rows, int Size, int Count, class Scalar>
-EIGEN_ALWAYS_INLINE void product_tile(const Product<Scalar>& p, Index i, Index j) {
+template <int Rows, int Size, int Count, class Job>
+EIGEN_ALWAYS_INLINE void product_tile(const Job& p, Index i, Index j) {
+  using Scalar = typename Job::Scalar;
   using Packet = simd::Packet<Scalar, Size>;
   constexpr Index lanes = simd::lanes<Packet>;
   Packet sum[Rows][Count];
@@ -97,13 +103,15 @@ EIGEN_ALWAYS_INLINE void product_tile(const Product<Scalar>& p, Index i, Index j
     }
   }
   const Scalar* a = p.a.data + i * p.a.row_stride;
-  const Scalar* b = p.b.data + j;
+  const Scalar* b = p.b.data + j + (Job::stacked ? i * p.b_step : 0);
   for (Index k = 0; k < p.b.rows; ++k) {
     Packet right[Count];
 #pragma GCC unroll 8
-    for (int n = 0; n < Count; ++n) right[n] = simd::ploadu<Packet>(b + k * p.b.stride + n * lanes);
-#pragma GCC unroll 8
     for (int r = 0; r < Rows; ++r) {
+      if (r == 0 || Job::stacked) {
+#pragma GCC unroll 8
+        for (int n = 0; n < Count; ++n) right[n] = simd::ploadu<Packet>(b + k * p.b.stride + r * p.b_step + n * lanes);
+      }
       const Packet left = simd::pset1<Packet>(a[k * p.a.column_stride + r * p.a.row_stride]);
 #pragma GCC unroll 8
       for (int n = 0; n < Count; ++n) sum[r][n] = simd::pmadd(left, right[n], sum[r][n]);
@@ -117,19 +125,20 @@ EIGEN_ALWAYS_INLINE void product_tile(const Product<Scalar>& p, Index i, Index j
 }
 
 /// Rows from i on of one strip of columns: the tallest tiles first, then lower ones.
-template <int Rows, int Size, int Count, class Scalar>
-EIGEN_ALWAYS_INLINE void product_strip(const Product<Scalar>& p, Index i, Index j) {
+template <int Rows, int Size, int Count, class Job>
+EIGEN_ALWAYS_INLINE void product_strip(const Job& p, Index i, Index j) {
   for (; i + Rows <= p.c.rows; i += Rows) product_tile<Rows, Size, Count>(p, i, j);
   if constexpr (Rows > 1) product_strip<std::min(Rows - 1, 4), Size, Count>(p, i, j);
 }
 
 /// Columns from j on: strips of `Count` registers of `Size` values, then narrower ones.
-template <int Size, int Count, class Scalar>
-void product_columns(const Product<Scalar>& product, Index j) {
-  const Product<Scalar> p = product;  // a copy, which the stores to c cannot change
-  constexpr int lanes = simd::lanes<simd::Packet<Scalar, Size>>;
+template <int Size, int Count, class Job>
+void product_columns(const Job& product, Index j) {
+  const Job p = product;  // a copy, which the stores to c cannot change
+  constexpr int lanes = simd::lanes<simd::Packet<typename Job::Scalar, Size>>;
   constexpr Index width = Index{lanes} * Count;
-  constexpr int rows = std::min(8, (simd::registers - Count - 2) / Count);
+  // A stacked tile reuses nothing: it only needs enough independent sums to hide their latency.
+  constexpr int rows = Job::stacked ? std::min(5, 8 / Count) : std::min(8, (simd::registers - Count - 2) / Count);
   for (; j + width <= p.c.cols; j += width) product_strip<rows, Size, Count>(p, 0, j);
   if (j == p.c.cols) return;
   if constexpr (Count > 1) {
@@ -158,6 +167,13 @@ template <class Scalar>
 void multiply(std::type_identity_t<LeftFactor<Scalar>> a, ConstView<Scalar> b, View<Scalar> c,
               const std::type_identity_t<Scalar>* bias = nullptr) {
   detail::run_product<Scalar>({a, b, {bias, c.rows, c.cols, 0}, c});
+}
+
+/// Row i of c is row i of a times a matrix of its own, plus a bias of its own. Both lie i * `step` after the first.
+template <class Scalar>
+void multiply_stacked(ConstView<Scalar> a, ConstView<Scalar> b, View<Scalar> c, const Scalar* bias, Index step) {
+  const detail::Product<Scalar, true> product{a, b, {bias, c.rows, c.cols, step}, c, step};
+  detail::product_columns<simd::widest<Scalar>, simd::registers / 8>(product, 0);
 }
 
 /// c += a b.

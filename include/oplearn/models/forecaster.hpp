@@ -13,6 +13,11 @@
 
 namespace oplearn {
 
+/// A time near a sample is that sample exactly, so that rounding cannot shut a gate.
+inline double snapped_to_sample(double steps) {
+  return std::abs(steps - std::round(steps)) <= 2e-7 * std::max(1.0, steps) ? std::round(steps) : steps;
+}
+
 /// A fitted model of a plant. It takes and gives physical units, never changes, and is safe to share between threads.
 template <class Scalar = double>
 class Forecaster {
@@ -100,11 +105,10 @@ class Forecaster {
     return signals;
   }
 
-  /// A time in samples. Near a sample it is that sample exactly, so that rounding cannot shut a gate.
+  /// A time in samples.
   double steps_at(double time) const {
     const double unit = period() > 0 ? period() : 1;
-    double steps = time / unit;
-    if (std::abs(steps - std::round(steps)) <= 2e-7 * std::max(1.0, steps)) steps = std::round(steps);
+    const double steps = snapped_to_sample(time / unit);
     const auto horizon = static_cast<double>(shape().horizon);
     require(steps >= 0 && steps <= horizon, "time ", time, " is outside the horizon, 0 to ", horizon * unit);
     return steps;

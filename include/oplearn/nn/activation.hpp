@@ -109,4 +109,37 @@ template <class Scalar>
   }
 }
 
+/// delta *= the second derivative at z, where a = activation(z).
+template <class Scalar>
+[[gnu::flatten]] void scale_by_curvature(Activation activation, const Scalar* z, const Scalar* a, Scalar* delta,
+                                         Index count) {
+  using L = detail::Lanes<Scalar>;
+  const auto apply = [&](const auto& curvature) {
+    detail::map_lanes(z, a, delta, count, [&](const L& x, const L& y, const L& d) -> L { return d * curvature(x, y); });
+  };
+  // Of x logistic(x (linear + cubic x^2)).
+  const auto apply_gated = [&](Scalar linear, Scalar cubic) {
+    apply([&](const L& x, const L&) -> L {
+      const L bend = cubic * x * x;
+      const L gate = detail::logistic<Scalar>(x * (linear + bend));
+      const L rise = linear + 3 * bend;
+      return gate * (1 - gate) * (2 * rise + 6 * bend + x * (1 - 2 * gate) * rise * rise);
+    });
+  };
+  switch (activation) {
+    case Activation::tanh:
+      return apply([](const L&, const L& y) -> L { return 2 * y * (y * y - 1); });
+    case Activation::relu:
+      return std::fill(delta, delta + count, Scalar{0});
+    case Activation::sigmoid:
+      return apply([](const L&, const L& y) -> L { return y * (1 - y) * (1 - 2 * y); });
+    case Activation::silu:
+      return apply_gated(1, 0);
+    case Activation::gelu:
+      return apply_gated(Scalar(detail::gelu_linear), Scalar(detail::gelu_cubic));
+    case Activation::sine:
+      return apply([](const L&, const L& y) -> L { return -y; });
+  }
+}
+
 }  // namespace oplearn

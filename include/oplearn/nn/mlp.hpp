@@ -35,6 +35,8 @@ class Mlp {
   /// Of the first copy.
   const std::vector<Dense>& layers() const { return layers_; }
   Index copies() const { return copies_; }
+  /// From one copy's inputs to the next one's: 0 if they are shared.
+  Index input_step() const { return input_step_; }
   Activation activation() const { return activation_; }
 
   /// `last_gain` scales the last layer's weights.

@@ -1,0 +1,56 @@
+// Forecasters with random weights and awkward units.
+#pragma once
+
+#include <memory>
+
+#include "oplearn/models/forecast_kinds.hpp"
+
+namespace oplearn::testing {
+
+/// Outputs y0.., states s0.. and inputs u0.., whose scales run from 1e-2 to 1e2 around means far from zero.
+inline Forecaster<double> with_random_weights(std::shared_ptr<const ForecastNetwork<double>> network,
+                                              std::uint64_t seed = 1) {
+  const WindowShape shape = network->shape();
+  Random random(seed);
+  Forecaster<double>::Parts parts{.task = {.horizon = shape.horizon}, .period = 60, .history = shape.history};
+  for (Index j = 0; j < shape.measured; ++j) {
+    (j < shape.outputs ? parts.task.outputs : parts.task.states).push_back(text(j < shape.outputs ? "y" : "s", j));
+  }
+  for (Index j = 0; j < shape.inputs; ++j) parts.task.inputs.push_back(text("u", j));
+  const auto scaler = [&](Index channels) {
+    Scaler<double> made{RowVector<double>(channels), RowVector<double>(channels)};
+    for (Index j = 0; j < channels; ++j) {
+      made.scale(j) = std::pow(10, random.uniform(-2, 2));
+      made.mean(j) = made.scale(j) * random.uniform(-30, 30);
+    }
+    return made;
+  };
+  parts.scalers = {scaler(shape.measured), scaler(shape.inputs)};
+  parts.parameters = network->initial_parameters(random);
+  parts.parameters += 0.2 * random.normal_matrix(parts.parameters.size(), 1);
+  return {std::move(parts), std::move(network)};
+}
+
+template <template <class> class Net>
+Forecaster<double> random_model(const WindowShape& shape, const typename Net<double>::Architecture& architecture) {
+  return with_random_weights(std::make_shared<const Net<double>>(shape, architecture));
+}
+
+/// The window that is `scaled` in the model's own scale.
+inline RowVector<double> physical_window(const Forecaster<double>& model, RowVector<double> scaled) {
+  const Index split = model.shape().measured_at(1);
+  model.parts().scalers.measured.undo(scaled.data(), scaled.data(), split);
+  model.parts().scalers.inputs.undo(scaled.data() + split, scaled.data() + split, scaled.size() - split);
+  return scaled;
+}
+
+inline RowVector<double> random_window(const Forecaster<double>& model, double spread = 0.7) {
+  return physical_window(model, spread * Random(5).normal_matrix(1, model.shape().window_size()));
+}
+
+/// One of every kind.
+inline std::vector<Forecaster<double>> random_forecasters(const WindowShape& shape) {
+  return {random_model<CausalDeepONet>(shape, {.hidden = {20, 7}, .rank = 3})};
+}
+
+}  // namespace oplearn::testing

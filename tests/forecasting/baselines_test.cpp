@@ -1,3 +1,4 @@
+#include "forecasting/common_suite.hpp"
 #include "oplearn/fit/forecast_baselines.hpp"
 #include "oplearn/fit/gradient_check.hpp"
 #include "support/testing.hpp"
@@ -18,6 +19,37 @@ TEST_CASE("The baselines' derivatives equal differences", "[baselines]") {
   CHECK(check_gradients(RnnForecast<double>(shape, {{4}, Activation::tanh, true, unit})).worst() < 1e-7);
   CHECK(check_gradients(RnnForecast<double>(shape, {{3, 2}, Activation::gelu, false, unit}), 3).worst() < 1e-7);
   CHECK(check_gradients(LstmForecast<double>(shape, {{3, 2}, unit})).worst() < 1e-7);
+  const DeepONetArchitecture architecture{.hidden = {3}, .trunk_hidden = {4}, .rank = 2, .stacked = unit == 0};
+  CHECK(check_gradients(DeepONetForecast<double>(shape, architecture)).worst() < 1e-7);
+}
+
+TEST_CASE("The baselines pass the common suite", "[baselines]") {
+  const TrainOptions training{.iterations = 250, .learning_rate = 0.03, .batch_size = 64};
+  SECTION("mlp") { check_forecaster(MlpForecastOptions{.training = training}); }
+  SECTION("rnn") { check_forecaster(RnnForecastOptions{.architecture = {.hidden = {8}}, .training = training}); }
+  SECTION("lstm") { check_forecaster(LstmForecastOptions{.architecture = {.hidden = {8}}, .training = training}); }
+  SECTION("deeponet") {
+    DeepONetForecastOptions options{.training = {.iterations = 500, .learning_rate = 0.03, .batch_size = 64}};
+    options.architecture.stacked = GENERATE(false, true);
+    options.architecture.hidden = {options.architecture.stacked ? 2 : 16};
+    options.architecture.rank = 10;
+    check_forecaster(options);
+  }
+}
+
+TEST_CASE("The DeepONet on a log reads no measurement, and answers between samples", "[baselines]") {
+  const TimeSeries<double> log = plant_log(60);
+  const Forecaster<double> model = fit(log, plant_task, DeepONetForecastOptions{.training = {.iterations = 20}}).model;
+  const Matrix<double> inputs = log.values.topRightCorner(4, 3);
+  const Matrix<double> forecast = model.predict(log.values.topLeftCorner(1, 3), inputs);
+  CHECK(model.predict(Matrix<double>::Zero(1, 3), inputs) == forecast);
+  std::vector<double> times(1500, 450);  // more than one block
+  times.back() = 600;
+  const Matrix<double> between = model.predict_at(Matrix<double>::Zero(1, 3), inputs, times);
+  CHECK(relative_difference(between.bottomRows(1), forecast.row(1)) < 1e-14);
+  CHECK(between.row(0) == between.row(1400));
+  CHECK(between.row(0) != forecast.row(1));
+  CHECK_THROWS_WITH(fit(log, {.outputs = {"a"}, .horizon = 2}, DeepONetForecastOptions{}), says("there are none"));
 }
 
 TEST_CASE("An LSTM layer follows its equations", "[baselines]") {

@@ -1,10 +1,12 @@
-// The conventional networks on logs, against which the operator networks are measured.
+// The networks on logs against which the Causal-DeepONet is measured.
 #pragma once
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "oplearn/fit/fit_forecaster.hpp"
+#include "oplearn/models/deeponet_forecast.hpp"
 #include "oplearn/models/lstm_forecast.hpp"
 #include "oplearn/models/mlp_forecast.hpp"
 #include "oplearn/models/rnn_forecast.hpp"
@@ -14,18 +16,39 @@ namespace oplearn {
 template <template <class> class Net>
 struct ChangeNetworkOptions {
   typename Net<double>::Architecture architecture;
-  Index history = 2;  ///< past samples that it reads besides the present one
+  std::optional<Index> history;  ///< past samples that it reads besides the present one; 2 if the log allows
   /// Whether it works on changes from the present, or on levels as in the Causal-DeepONet paper.
   /// On changes, the weight decay counts in units of persistence's mean squared error.
   bool changes = true;
   double validation_fraction = 0.2;  ///< the end of the data, which picks the best weights
-  TrainOptions training{.iterations = 2000, .batch_size = 128, .weight_decay = 1e-3};
+  TrainOptions training{.iterations = 2000,
+                        .learning_rate = 0.02,
+                        .batch_size = 128,
+                        .weight_decay = std::is_same_v<Net<double>, MlpForecast<double>> ? 2e-3 : 3e-4};
 };
 using MlpForecastOptions = ChangeNetworkOptions<MlpForecast>;
 using RnnForecastOptions = ChangeNetworkOptions<RnnForecast>;
 using LstmForecastOptions = ChangeNetworkOptions<LstmForecast>;
 
+struct DeepONetForecastOptions {
+  DeepONetArchitecture architecture{.hidden = {16}, .trunk_hidden = {16}, .rank = 8};
+  Index history = 0;                 ///< past samples of the inputs that the branch reads; it never reads a measurement
+  double validation_fraction = 0.2;  ///< the end of the data, which picks the best weights
+  TrainOptions training{.iterations = 3000, .batch_size = 128, .weight_decay = 1e-4};
+};
+
 namespace detail {
+
+/// The longest history up to `usual` that keeps at least half of the windows.
+template <class Scalar>
+Index affordable_history(const Signals<Scalar>& signals, Index usual) {
+  const auto windows = [&](Index history) {
+    return signals.origins(WindowShape::of(signals.task, history), true).size();
+  };
+  const std::size_t all = windows(0);
+  while (usual > 0 && 2 * windows(usual) <= all) --usual;
+  return usual;
+}
 
 /// The root mean square change of the outputs from the present to steps 1..`steps`.
 template <class Scalar>
@@ -45,7 +68,8 @@ double typical_change(const Windows<Scalar>& windows, Index steps) {
 
 template <class Scalar, template <class> class Net>
 Fitted<Forecaster<Scalar>> fit_signals(Signals<Scalar> signals, ChangeNetworkOptions<Net> options) {
-  const TrainingWindows<Scalar> data(std::move(signals), options.history, options.validation_fraction);
+  const Index history = options.history ? *options.history : detail::affordable_history(signals, 2);
+  const TrainingWindows<Scalar> data(std::move(signals), history, options.validation_fraction);
   options.training.check();
   options.architecture.change_unit = 0;
   if (options.changes) {
@@ -56,6 +80,13 @@ Fitted<Forecaster<Scalar>> fit_signals(Signals<Scalar> signals, ChangeNetworkOpt
     options.training.weight_decay *= change * change;
   }
   return train_forecaster<Net<Scalar>>(data, options.architecture, options.training);
+}
+
+template <class Scalar>
+Fitted<Forecaster<Scalar>> fit_signals(Signals<Scalar> signals, const DeepONetForecastOptions& options) {
+  require(signals.inputs.cols() > 0, "deeponet reads the inputs alone, and there are none; name some with --inputs");
+  const TrainingWindows<Scalar> data(std::move(signals), options.history, options.validation_fraction);
+  return train_forecaster<DeepONetForecast<Scalar>>(data, options.architecture, options.training);
 }
 
 }  // namespace oplearn

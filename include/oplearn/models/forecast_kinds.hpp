@@ -5,7 +5,11 @@
 #include <string>
 
 #include "oplearn/models/causal_deeponet.hpp"
+#include "oplearn/models/deeponet_forecast.hpp"
 #include "oplearn/models/forecaster.hpp"
+#include "oplearn/models/lstm_forecast.hpp"
+#include "oplearn/models/mlp_forecast.hpp"
+#include "oplearn/models/rnn_forecast.hpp"
 
 namespace oplearn {
 
@@ -28,7 +32,9 @@ Forecaster<Scalar> forecaster_from_record(const Record& record) {
   require(record.get<std::string>("task") == "forecast", "this model is for arrays of functions, not for logs");
   auto parts = record.get<typename Forecaster<Scalar>::Parts>("");
   const WindowShape shape = WindowShape::of(parts.task, parts.history);
-  return {std::move(parts), detail::forecast_network_of<Scalar, CausalDeepONet>(record, shape)};
+  return {std::move(parts),
+          detail::forecast_network_of<Scalar, CausalDeepONet, DeepONetForecast, MlpForecast, RnnForecast, LstmForecast>(
+              record, shape)};
 }
 
 /// The same model in another scalar type.

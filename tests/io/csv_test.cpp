@@ -105,7 +105,7 @@ TEST_CASE("A matrix never loses a row in silence") {
   CHECK_THROWS_WITH(parse_csv_matrix("1,2,3\n4,x,6\n7,8,9\n"), says("line 2: 'x' in column 2"));
   CHECK_THROWS_WITH(parse_csv_matrix("NaN,2,3\n4,5,6\n7,8,9\n"), says("line 1: 'NaN'"));
   CHECK_THROWS_WITH(parse_csv_matrix("x,2,3\n4,5,6\n7,8,9\n"), says("'x'"));
-  CHECK_THROWS_WITH(parse_csv_matrix("x,2.5,3\n4,5,6\n7,8,9\n"), says("line 1"));
+  CHECK_THROWS_WITH(parse_csv_matrix("x,2.5,3\n4,5,6\n7,8,9\n"), says("both words and numbers"));
   CHECK_THROWS_WITH(parse_csv_matrix("1\n4,5,6\n7,8,9\n"), says("line 1 has 1 cell"));
   CHECK_THROWS_WITH(parse_csv_matrix("0,1,2\n4.5,5,6\n"), says("may be a header"));
   CHECK_THROWS_WITH(read_csv_matrix("absent.csv"), says("absent.csv"));

@@ -46,6 +46,7 @@ TEST_CASE("One log in many spellings") {
            "time,u,y\n202403042355,1.5,-2\n202403050000,3,1234.5\n",
            "time,u,y\n2024-03-05 00:00,3,1234.5\ntime,u,y\n2024-03-04 23:55,1.5,-2\n2024-03-04 23:55,1.5,-2\n",
            "time,u,y\n2024-03-04 23:55,1.5,\n2024-03-04 23:55,,-2\n2024-03-05 00:00,3,1234.5\n",
+           "tag,time,u,y\n#1 fan,2024-03-04 23:55,1.5,-2\n#1 fan,2024-03-05 00:00,3,1234.5\n",
            ",Room,Room\ntime,u,y\n2024-03-04 23:55,1.5,-2\n2024-03-05 00:00,3,1234.5\n",
        }) {
     INFO(file);
@@ -109,6 +110,8 @@ TEST_CASE("Numeric times give seconds where their unit is known") {
   CHECK(with_times({"0", "20"}, {}, "timeMs").period == 0.02);
   CHECK(with_times({"0", "2"}, {.time_unit = TimeUnit::h}, "t").period == 7200);
   CHECK(parse_time_series("time,u\nms,V\n0,1\n500,2\n").period == 0.5);
+  CHECK(parse_time_series("Date,Hour,u\n2020-01-01,23,1\n2020-01-02,0,2\n").period == 3600);
+  CHECK(parse_time_series("month,day,u\n1,30,1\n1,31,2\n").times.empty());
   CHECK(last_time(with_times({"45000", "45001"})) == "45001");
   CHECK(last_time(with_times({"1700000000", "1700000060"})) == "2023-11-14T22:14:20Z");
   CHECK(last_time(with_times({"1700000000000", "1700000000250"})) == "2023-11-14T22:13:20.250Z");
@@ -131,6 +134,7 @@ TEST_CASE("Ambiguity names the option that settles it") {
   for (int row = 0; row < 200; ++row) late += "1,234;5\n";
   CHECK(parse_time_series(late + "1;0,5\n").values(0, 0) == 1.234);
 
+  CHECK_THROWS_WITH(parse_time_series("x,0.5,1.5\n1,2,3\n"), says("--header-line 1"));
   const char* two = "a,u,b,y\n2024-01-01 10:00,1,2024-01-01 10:00,2\n2024-01-01 10:05,1,2024-01-01 10:20,2\n";
   CHECK_THROWS_WITH(parse_time_series(two), says("--time: 'a', 'b'"));
   CHECK(parse_time_series(two, {.time = "B"}).period == 1200);

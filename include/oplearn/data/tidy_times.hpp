@@ -186,10 +186,11 @@ class TimeTidier {
       log_.clock.settings.push_back({times_[row], -shift});
     }
     if (changes == 0) return;
-    log_.notes.push_back(log_.calendar ? text("the clock was set back an hour at ", format_time(log_, first_change),
-                                              "; the rows of both hours are kept")
-                                       : text("the time starts again at row ", log_.file_row(first_change),
-                                              "; the log is read as ", changes + 1, " separate runs"));
+    log_.notes.push_back(log_.calendar
+                             ? text("the clock was set back an hour at ", format_time(log_, first_change),
+                                    "; the rows of both hours are kept")
+                             : text("the time starts again at row ", log_.file_row(first_change),
+                                    "; the log is read as ", changes + 1, " separate runs ('--time none' joins them)"));
   }
 
   TimeSeries<Scalar>& log_;

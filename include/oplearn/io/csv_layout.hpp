@@ -33,6 +33,7 @@ class CsvLayout {
   std::vector<SampledRow> sample;  ///< the first data rows
   Index key = 0;                   ///< the first column of time stamps, or else of numbers
   Index lines_left_out = 0;        ///< above the data, other than the header and empty lines
+  Index doubtful_line = 0;         ///< the header's line, if that could as well be data with a bad cell
   char mark = '.';
 
   /// Zeros are found from the file.
@@ -181,9 +182,9 @@ class CsvLayout {
     require(row != sample.end(), "there are no rows of numbers below the header; --header-line says where that is");
     const bool headed = chosen != sample.end();
     if (headed) header = chosen->cells;
-    if (headed && !header_first && !stamped_ && tally(*chosen).first > tally(*chosen).second) {
-      require(std::none_of(header.begin(), header.end(), has_fraction), "line ", chosen->line,
-              " may be a header or data with a bad cell; mend it, or say '--header-line ", chosen->line, "'");
+    if (headed && !header_first && !stamped_ && tally(*chosen).first > tally(*chosen).second &&
+        std::any_of(header.begin(), header.end(), has_fraction)) {
+      doubtful_line = chosen->line;
     }
     // Rows with a bad cell or with few values may come before the first good one.
     const auto is_data = [&](const SampledRow& above) {

@@ -18,7 +18,7 @@ inline Matrix<double> parse_csv_matrix(std::string_view bytes, char separator = 
   const CsvLayout layout(bytes, separator, decimal, 0);
   const bool labelled = !layout.header.empty() && layout.header.front().empty();
   const Index first = labelled ? 1 : 0, width = std::ssize(layout.names);
-  const auto is_number = [](std::string_view cell) { return !std::isnan(parse_number(cell, '.')); };
+  const auto is_number = [&](std::string_view cell) { return !std::isnan(parse_number(cell, layout.mark)); };
   require(labelled || std::none_of(layout.header.begin(), layout.header.end(), is_number), "the row that begins with ",
           excerpt(cell_at(layout.header, 0)), " has both words and numbers; mend it, or remove it if it is a header");
   const Cells& top = layout.sample.front().cells;

@@ -25,11 +25,14 @@ inline CellKind kind_of(std::string_view cell) {
 
 inline bool is_value(CellKind kind) { return kind == CellKind::number || kind == CellKind::stamp; }
 
-/// Spreadsheets' error values start with '#' too.
+/// "#1 boiler", "%RH" and a spreadsheet's "#REF!" are no comments.
 inline bool is_comment(const Cells& cells) {
   const std::string_view first = cells.front();
-  return first.starts_with("//") || first.starts_with('%') ||
-         (first.starts_with('#') && !first.ends_with('!') && !first.ends_with('?') && !means_missing(first));
+  if (first.empty() || is_digit(first.front())) return false;
+  const char second = first.size() > 1 ? first[1] : ' ';
+  return first.starts_with("//") || (first.front() == '%' && !is_letter(second)) ||
+         (first.front() == '#' && !is_digit(second) && !first.ends_with('!') && !first.ends_with('?') &&
+          !means_missing(first));
 }
 
 struct SampledRow {

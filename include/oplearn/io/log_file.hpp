@@ -42,6 +42,8 @@ class LogReader {
         time_(layout_, options),
         cursor_(layout_.body()),
         timed_(!time_.columns().empty()) {
+    require(layout_.doubtful_line == 0, "line ", layout_.doubtful_line,
+            " may be a header or data with a bad cell; mend it, or say '--header-line ", layout_.doubtful_line, "'");
     choose_channels(options.columns);
     // Rows that leave most cells off must not turn a small file into a huge table.
     const Index most_rows = (8 * std::ssize(bytes) + (1 << 20)) / std::max<Index>(1, std::ssize(sources_));

@@ -23,10 +23,12 @@ class TimeColumn {
     if (columns_.empty() && options.time.empty())
       note_ = "no time column was found, so the rows count as evenly sampled";
     if (columns_.empty()) return;
+    if (columns_.size() == 2 && seconds_in(layout.names[columns_[1]]) > 0)
+      daytime_unit_ = seconds_in(layout.names[columns_[1]]);
     const TimeEvidence seen(layout, columns_[0]);
     stamped_ = !seen.numeric() || (seen.stamped() && options.time_unit == TimeUnit::automatic);
     if (!stamped_) choose_unit(layout, seen, options.time_unit);
-    if (stamped_) calendar_ = seen.dates > 0;
+    if (stamped_ || columns_.size() == 2) calendar_ = seen.dates > 0 || columns_.size() == 2;
     if (stamped_ && calendar_ && order_ == DateOrder::automatic) choose_order(layout);
   }
 
@@ -89,9 +91,8 @@ class TimeColumn {
     const std::string_view second = cell_at(cells, columns_[1]);
     const std::optional<TimeStamp> daytime = parse_time_stamp(second);
     if (!daytime) {
-      const double fraction = parse_number(second, mark_);
-      stamp->clock = std::round(fraction * seconds_per_day);
-      return fraction >= 0 && fraction < 1 ? stamp : std::nullopt;
+      stamp->clock = std::round(parse_number(second, mark_) * daytime_unit_);
+      return stamp->clock >= 0 && stamp->clock <= seconds_per_day ? stamp : std::nullopt;
     }
     stamp->clock = daytime->clock;
     stamp->offset = daytime->offset;
@@ -186,8 +187,9 @@ class TimeColumn {
   char mark_;
   DateOrder order_;
   bool stamped_ = false, calendar_ = false, backwards_ = false;
-  double scale_ = 1, origin_ = 0;  // seconds = (number - origin) * scale
-  double resolution_ = 0;          // parts of a second to round to
+  double scale_ = 1, origin_ = 0;          // seconds = (number - origin) * scale
+  double resolution_ = 0;                  // parts of a second to round to
+  double daytime_unit_ = seconds_per_day;  // of a time of day that is a number
   double last_ = missing<>;
   LogClock clock_;
   std::string note_;

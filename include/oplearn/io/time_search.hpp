@@ -64,7 +64,9 @@ struct TimeCandidates {
     std::vector<double> first_full;
     for (Index column = 0; column < std::ssize(layout.names); ++column) {
       const TimeName name = names_time(layout.names[column]);
-      const bool surely = name == TimeName::surely, perhaps = name == TimeName::perhaps && column < 2;
+      // A doubtful name counts in the first column or after a row number, but "day" after "month" does not.
+      const bool surely = name == TimeName::surely;
+      const bool perhaps = name == TimeName::perhaps && column < (seconds_in(layout.names[column]) > 0 ? 1 : 2);
       const auto is_stamp = [&](const SampledRow& row) { return row.kind(column) == CellKind::stamp; };
       if (!surely && !perhaps && std::none_of(layout.sample.begin(), layout.sample.end(), is_stamp)) continue;
       const TimeEvidence seen(layout, column);
@@ -118,6 +120,9 @@ inline std::vector<Index> find_time_columns(const CsvLayout& layout, const std::
       if (dates.size() == 1 && dates != found.clocks) return {dates.front(), only(found.clocks)};
     }
     return {only(found.clocks)};
+  }
+  if (const auto hours = matching_columns(names, "hour"); hours.size() == 1 && !found.dates.empty()) {
+    return {only(found.dates), hours.front()};
   }
   if (found.dates_vary) return {only(found.dates)};
   if (!found.counters.empty()) return {only(found.counters)};

@@ -58,7 +58,7 @@ void require_finite_rows(std::string_view name, const Matrix<Scalar>& values) {
 
 /// Real and imaginary parts side by side. A real matrix is only brought to row-major order.
 template <class Derived>
-Matrix<typename Derived::RealScalar> as_real(const Eigen::MatrixBase<Derived>& values) {
+Matrix<typename Derived::RealScalar> as_real(const Eigen::DenseBase<Derived>& values) {
   using Real = typename Derived::RealScalar;
   if constexpr (Eigen::NumTraits<typename Derived::Scalar>::IsComplex) {
     const Matrix<std::complex<Real>> rows = values;

@@ -1,0 +1,112 @@
+// Small stand-ins for a data set, which both ways of fitting an RBON use.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "oplearn/data/operator_dataset.hpp"
+#include "oplearn/models/rbon_branch.hpp"
+
+namespace oplearn::detail {
+
+/// Each function's squared norm in each channel, functions x channels.
+template <class Scalar>
+Matrix<double> channel_squares(const OperatorDataset<Scalar>& data) {
+  const Index channels = data.layout.channels;
+  Matrix<double> squares = Matrix<double>::Zero(data.functions(), channels);
+  parallel_blocks(data.functions(), 16, [&](Index first, Index count) {
+    for (Index j = first; j < first + count; ++j) {
+      if (channels == 1) {
+        squares(j, 0) = data.outputs.row(j).template cast<double>().squaredNorm();
+        continue;
+      }
+      const Scalar* value = view(data.outputs).row(j);
+      for (Index point = data.points(); point > 0; --point) {
+        for (Index c = 0; c < channels; ++c, ++value) squares(j, c) += double{*value} * *value;
+      }
+    }
+  });
+  if (!std::isfinite(squares.sum())) {
+    data.check();
+    fail("the outputs are too large to square; rescale them");
+  }
+  return squares;
+}
+
+/// The factors that give all channels the same share, and the average function a norm of 1.
+inline RowVector<double> channel_scales(const Matrix<double>& squares, bool complex) {
+  RowVector<double> scales = column_sums(squares);
+  for (Index c = 0; complex && c < scales.size(); c += 2) scales[c] = scales[c + 1] = (scales[c] + scales[c + 1]) / 2;
+  for (double& scale : scales) {
+    scale = scale > 0 ? std::sqrt(static_cast<double>(squares.rows()) / static_cast<double>(squares.cols())) /
+                            std::sqrt(scale)
+                      : 1;
+  }
+  return scales;
+}
+
+/// 1 / the norm of each scaled function, so that weighted errors are relative ones. The weights have a ceiling,
+/// or the noise in a function near zero would decide the fit.
+inline RowVector<double> function_weights(const Matrix<double>& squares, const RowVector<double>& scales) {
+  RowVector<double> weights(squares.rows());
+  for (Index j = 0; j < squares.rows(); ++j) {
+    weights[j] = 1 / std::max(0.05, std::sqrt(squares.row(j).cwiseProduct(scales).dot(scales)));
+  }
+  return weights;
+}
+
+/// The scaled outputs of some functions, with their columns given random signs and summed into a few. That keeps the
+/// norm of any combination of functions to about 10%, so a search can measure its errors on the sketch.
+/// With `complex`, pairs of columns stay real and imaginary parts.
+template <class Scalar>
+Matrix<double> sketch_outputs(const OperatorDataset<Scalar>& data, const std::vector<Index>& functions,
+                              const RowVector<double>& scales, bool complex) {
+  constexpr Index width = 64;
+  const Index size = data.outputs.cols();
+  Random random(0);
+  RowVector<double> signs(size);
+  for (Index i = 0; i < size; ++i) {
+    signs[i] = complex && i % 2 == 1 ? signs[i - 1] : (random.below(2) == 0 ? 1 : -1) * scales[i % scales.size()];
+  }
+  Matrix<double> sketch = Matrix<double>::Zero(std::ssize(functions), std::min(width, size));
+  parallel_blocks(sketch.rows(), 16, [&](Index first, Index count) {
+    RowVector<double> row;
+    for (Index j = first; j < first + count; ++j) {
+      row = data.outputs.row(functions[j]).template cast<double>().cwiseProduct(signs);
+      for (Index i = 0; i < size; i += width) {
+        sketch.row(j).head(std::min(width, size - i)) += row.segment(i, std::min(width, size - i));
+      }
+    }
+  });
+  return sketch;
+}
+
+/// See `Landmarks::reach`; 0 if every point is on its only landmark. `points` holds one a row.
+inline double landmark_reach(const Matrix<double>& landmarks, const Matrix<double>& points) {
+  const Matrix<double> distances = squared_distances(points, landmarks);
+  std::vector<double> nearest;
+  for (Index j = 0; j < points.rows(); ++j) {
+    double least = infinity<>;
+    for (const double distance : distances.row(j)) least = distance > 0 ? std::min(least, distance) : least;
+    if (std::isfinite(least)) nearest.push_back(least);
+  }
+  if (nearest.empty()) return 0;
+  const auto rank = nearest.begin() + std::ssize(nearest) * 95 / 100;
+  std::nth_element(nearest.begin(), rank, nearest.end());
+  return std::sqrt(*rank);
+}
+
+/// Up to `count` of the points, one a column, each the furthest from those before it. `points` holds one a row.
+inline Matrix<double> farthest_points(const Matrix<double>& points, Index count) {
+  const Matrix<double> columns = transpose_of(points);
+  RowVector<double> nearest = RowVector<double>::Constant(points.rows(), infinity<>);
+  std::vector<Index> chosen;
+  for (Index next = 0; std::ssize(chosen) < count && nearest.maxCoeff(&next) > 0;) {
+    chosen.push_back(next);
+    nearest = nearest.cwiseMin(squared_distances(rows_of(points, {next}), columns).row(0));
+  }
+  return transpose_of(rows_of(points, chosen));
+}
+
+}  // namespace oplearn::detail

@@ -1,0 +1,79 @@
+// The models that the common suite runs on, and the data that it gives them.
+#pragma once
+
+#include <cmath>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "oplearn/fit/rbon.hpp"
+#include "oplearn/io/operator_file.hpp"
+#include "support/testing.hpp"
+
+namespace oplearn::testing {
+
+using Functions = OperatorDataset<double>;
+
+struct OperatorTraits {
+  double error = 0.1;        ///< the most that it may have on `smooth_functions`
+  bool seeded = true;        ///< another seed gives another model
+  bool own_queries = false;  ///< it takes functions that each have their own query points
+};
+
+struct OperatorCase {
+  std::string name;
+  OperatorTraits traits;
+  std::function<OperatorModel<double>(const Functions&, std::uint64_t)> fit_with_seed;
+
+  /// `options_for` gives the options for a seed.
+  template <class OptionsFor>
+  OperatorCase(std::string label, OperatorTraits expected, OptionsFor options_for)
+      : name(std::move(label)),
+        traits(expected),
+        fit_with_seed([options_for](const Functions& data, std::uint64_t seed) {
+          return oplearn::fit(data, options_for(seed)).model;
+        }) {}
+
+  OperatorModel<double> fit(const Functions& data) const { return fit_with_seed(data, 0); }
+};
+
+/// The authors' spread rules give Gaussians too narrow for few functions or few sensors.
+inline RbonOptions paper_rbon(RbonVariant variant, Index branch_size, Index trunk_size, std::uint64_t seed = 0) {
+  return {.variant = variant,
+          .paper = true,
+          .branch_size = branch_size,
+          .trunk_size = trunk_size,
+          .kmeans_starts = 1,
+          .spread_rule = SpreadRule::distance,
+          .seed = seed};
+}
+
+/// One line per model.
+inline std::vector<OperatorCase> operator_cases() {
+  return {
+      {"rbon", {1e-3, false}, [](auto seed) { return RbonOptions{.seed = seed}; }},
+      {"nrbon",
+       {1e-3, false},
+       [](auto seed) { return RbonOptions{.variant = RbonVariant::nrbon, .branch_size = 30, .seed = seed}; }},
+      {"paper rbon", {0.1}, [](auto seed) { return paper_rbon(RbonVariant::rbon, 10, 8, seed); }},
+      {"paper nrbon", {0.05}, [](auto seed) { return paper_rbon(RbonVariant::nrbon, 10, 8, seed); }},
+      {"paper frbon", {0.1}, [](auto seed) { return paper_rbon(RbonVariant::frbon, 10, 8, seed); }},
+  };
+}
+
+/// A mildly nonlinear operator with two parameters, from `sensors` to `points` values on the unit interval.
+inline Functions smooth_functions(Index count, std::uint64_t seed, Index sensors = 16, Index points = 16) {
+  const Matrix<double> x = unit_grid({sensors});
+  const Matrix<double> y = unit_grid({points});
+  Matrix<double> inputs(count, sensors), outputs(count, points);
+  Random random(seed);
+  for (Index j = 0; j < count; ++j) {
+    const double a = random.uniform(0.5, 1.5);
+    const double b = random.uniform(-0.5, 0.5);
+    for (Index i = 0; i < sensors; ++i) inputs(j, i) = a * std::cos(2 * x(i, 0)) + b * std::sin(3 * x(i, 0));
+    for (Index i = 0; i < points; ++i) outputs(j, i) = a * std::exp(-y(i, 0)) + std::sin(b * (1 + 0.3 * a) * y(i, 0));
+  }
+  return {inputs, y, outputs};
+}
+
+}  // namespace oplearn::testing

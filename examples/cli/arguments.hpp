@@ -30,6 +30,7 @@ struct ModelArguments {
   int threads = 0;
 
   std::vector<Index> hidden;
+  bool stacked = false;
   std::optional<Index> rank, history, order, members, branch_size, trunk_size, channels, modes;
   std::optional<std::string> activation, gate;
 

@@ -51,6 +51,7 @@ inline void add_size_options(CLI::App& command, ModelArguments& model) {
   add_list(command, "--hidden", model.hidden, "Widths of the hidden layers")->type_name("N,N")->group(group);
   add("--activation", model.activation, "NAME", join(names_of(Activation{})));
   add("--rank", model.rank, "N", "Basis functions that branch and trunk share");
+  command.add_flag("--stacked", model.stacked, "Give a DeepONet one branch for each basis function")->group(group);
   add("--history", model.history, "N", "Past samples that a forecast reads");
   add("--gate", model.gate, "NAME", "When an input starts to act: step, strict or sigmoid");
   add("--order", model.order, "N", "States that the default Causal-DeepONet carries");

@@ -103,7 +103,7 @@ void fit_logs(const FitArguments& arguments) {
   const std::vector<TimeSeries<>> logs = load_logs(data, task.channels());
   const Fitted<Forecaster<>> fitted = [&] {
     ProgressBar bar("Fitting");
-    return fit_forecast_model(logs, task, arguments.model, bar.callback());
+    return forecast_fitter(arguments.model, bar.callback())(logs, task);
   }();
   save_fitted(fitted, arguments.model.model.empty() ? "causal-deeponet" : arguments.model.model, arguments.output);
   print_held_out(fitted.model);

@@ -10,9 +10,10 @@ namespace oplearn::cli {
 /// The logs with these columns, cut to --rows. What reading left out is printed.
 std::vector<TimeSeries<>> load_logs(const DataArguments& data, const std::vector<std::string>& columns);
 
-/// Fits the model that `model` names.
-Fitted<Forecaster<>> fit_forecast_model(std::span<const TimeSeries<>> logs, const Forecasting& task,
-                                        const ModelArguments& model, const ProgressCallback& progress);
+using ForecastFitter = std::function<Fitted<Forecaster<>>(std::span<const TimeSeries<>>, const Forecasting&)>;
+
+/// The fit of the model that `model` names. A wrong name, or a setting that does not apply, is refused here.
+ForecastFitter forecast_fitter(const ModelArguments& model, const ProgressCallback& progress);
 
 void fit_logs(const FitArguments& arguments);
 void predict_log(const Record& model, const UseArguments& arguments);

@@ -2,6 +2,7 @@
 #include "forecast_commands.hpp"
 #include "model_settings.hpp"
 #include "oplearn/fit/causal_deeponet.hpp"
+#include "oplearn/fit/forecast_baselines.hpp"
 
 namespace oplearn::cli {
 namespace {
@@ -17,18 +18,51 @@ PaperCausalDeepONetOptions paper_causal_options(ModelSettings& settings) {
   return options;
 }
 
+/// The mlp and the rnn, which the Causal-DeepONet paper has too.
+template <class Options>
+Options dense_options(ModelSettings& settings) {
+  Options options = std::exchange(settings.typed.paper, false) ? Options::published() : Options{};
+  settings.take_layers(options.architecture);
+  ModelSettings::take(settings.typed.history, options.history);
+  settings.take_training(options);
+  return options;
+}
+
+LstmForecastOptions lstm_options(ModelSettings& settings) {
+  LstmForecastOptions options;
+  if (!settings.typed.hidden.empty()) options.architecture.hidden = std::exchange(settings.typed.hidden, {});
+  ModelSettings::take(settings.typed.history, options.history);
+  settings.take_training(options);
+  return options;
+}
+
+DeepONetForecastOptions deeponet_options(ModelSettings& settings) {
+  DeepONetForecastOptions options;
+  settings.typed.paper = false;  // it has only the published form
+  settings.take_layers(options.architecture);
+  options.architecture.trunk_hidden = options.architecture.hidden;
+  options.architecture.stacked = std::exchange(settings.typed.stacked, false);
+  ModelSettings::take(settings.typed.rank, options.architecture.rank);
+  ModelSettings::take(settings.typed.history, options.history);
+  settings.take_training(options);
+  return options;
+}
+
 }  // namespace
 
-Fitted<Forecaster<>> fit_forecast_model(std::span<const TimeSeries<>> logs, const Forecasting& task,
-                                        const ModelArguments& model, const ProgressCallback& progress) {
+ForecastFitter forecast_fitter(const ModelArguments& model, const ProgressCallback& progress) {
   ModelSettings settings(model, progress);
   const std::string name = model.model.empty() ? "causal-deeponet" : model.model;
-  const auto fit_with = [&](const auto& options) {
+  const auto fit_with = [&](const auto& options) -> ForecastFitter {
     settings.require_all_taken(model.paper ? name + " with --paper" : name);
-    return fit(logs, task, options);
+    return [options](std::span<const TimeSeries<>> logs, const Forecasting& task) { return fit(logs, task, options); };
   };
   if (name == "causal-deeponet") return fit_with(paper_causal_options(settings));
-  fail("--model is '", name, "' but for a log it must be one of causal-deeponet");
+  if (name == "deeponet") return fit_with(deeponet_options(settings));
+  if (name == "mlp") return fit_with(dense_options<MlpForecastOptions>(settings));
+  if (name == "rnn") return fit_with(dense_options<RnnForecastOptions>(settings));
+  if (name == "lstm") return fit_with(lstm_options(settings));
+  fail("the model is '", name, "' but for a log it must be one of causal-deeponet, deeponet, mlp, rnn, lstm");
 }
 
 }  // namespace oplearn::cli

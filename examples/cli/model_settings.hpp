@@ -59,6 +59,7 @@ class ModelSettings {
     refuse(typed.paper, "--paper");
     refuse(typed.for_simulation, "--for-simulation");
     refuse(!typed.hidden.empty(), "--hidden");
+    refuse(typed.stacked, "--stacked");
     refuse(typed.rank.has_value(), "--rank");
     refuse(typed.history.has_value(), "--history");
     refuse(typed.order.has_value(), "--order");

@@ -17,14 +17,22 @@ template <template <class> class Net>
 struct ChangeNetworkOptions {
   typename Net<double>::Architecture architecture;
   std::optional<Index> history;  ///< past samples that it reads besides the present one; 2 if the log allows
-  /// Whether it works on changes from the present, or on levels as in the Causal-DeepONet paper.
+  /// Whether it works on changes from the present, or on levels.
   /// On changes, the weight decay counts in units of persistence's mean squared error.
   bool changes = true;
   double validation_fraction = 0.2;  ///< the end of the data, which picks the best weights
   TrainOptions training{.iterations = 2000,
                         .learning_rate = 0.02,
                         .batch_size = 128,
-                        .weight_decay = std::is_same_v<Net<double>, MlpForecast<double>> ? 2e-3 : 3e-4};
+                        .weight_decay = std::is_same_v<Net<double>, RnnForecast<double>> ? 3e-4 : 1e-3};
+
+  /// As in the Causal-DeepONet paper: levels, no history, and an RNN whose step reads only its own inputs.
+  static ChangeNetworkOptions published() {
+    ChangeNetworkOptions options{
+        .history = 0, .changes = false, .training = {.iterations = 5000, .weight_decay = 1e-4}};
+    if constexpr (std::is_same_v<Net<double>, RnnForecast<double>>) options.architecture.feedthrough = false;
+    return options;
+  }
 };
 using MlpForecastOptions = ChangeNetworkOptions<MlpForecast>;
 using RnnForecastOptions = ChangeNetworkOptions<RnnForecast>;
@@ -34,7 +42,7 @@ struct DeepONetForecastOptions {
   DeepONetArchitecture architecture{.hidden = {16}, .trunk_hidden = {16}, .rank = 8};
   Index history = 0;                 ///< past samples of the inputs that the branch reads; it never reads a measurement
   double validation_fraction = 0.2;  ///< the end of the data, which picks the best weights
-  TrainOptions training{.iterations = 3000, .batch_size = 128, .weight_decay = 1e-4};
+  TrainOptions training{.iterations = 5000, .weight_decay = 1e-4};
 };
 
 namespace detail {

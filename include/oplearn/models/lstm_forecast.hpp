@@ -9,8 +9,8 @@
 namespace oplearn {
 
 struct LstmForecastArchitecture {
-  std::vector<Index> hidden = {8};  ///< the width of each LSTM layer
-  double change_unit = 0;           ///< see ChangeNetwork; the fit sets it
+  std::vector<Index> hidden = {16};  ///< the width of each LSTM layer
+  double change_unit = 0;            ///< see ChangeNetwork; the fit sets it
 
   static void fields(auto& self, auto&& field) {
     field("hidden", self.hidden);

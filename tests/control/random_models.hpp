@@ -50,7 +50,11 @@ inline RowVector<double> random_window(const Forecaster<double>& model, double s
 
 /// One of every kind.
 inline std::vector<Forecaster<double>> random_forecasters(const WindowShape& shape) {
-  return {random_model<CausalDeepONet>(shape, {.hidden = {20, 7}, .rank = 3})};
+  std::vector<Forecaster<double>> models{random_model<CausalDeepONet>(shape, {.hidden = {20, 7}, .rank = 3}),
+                                         random_model<MlpForecast>(shape, {}), random_model<RnnForecast>(shape, {}),
+                                         random_model<LstmForecast>(shape, {})};
+  if (shape.inputs > 0) models.push_back(random_model<DeepONetForecast>(shape, {{6}, {5}, 4}));
+  return models;
 }
 
 }  // namespace oplearn::testing

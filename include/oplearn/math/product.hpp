@@ -148,16 +148,24 @@ void product_columns(const Job& product, Index j) {
   }
 }
 
+/// Deep products go in slices, so that a strip of b stays in the first cache while the rows of a pass.
+inline constexpr Index product_slice = 128;
+
 template <class Scalar>
-void run_product(Product<Scalar> p) {
-  // Deep products go in slices, so that a strip of b stays in the first cache while the rows of a pass.
-  constexpr Index slice = 128;
+[[gnu::noinline]] void run_sliced_product(const Product<Scalar>& whole) {
+  Product<Scalar> p = whole;
   const Index depth = p.b.rows;
-  for (Index k = 0;; p.a.data += slice * p.a.column_stride, p.b.data += slice * p.b.stride, p.start = p.c) {
-    p.b.rows = std::min(slice, depth - k);
+  for (Index k = 0;;
+       p.a.data += product_slice * p.a.column_stride, p.b.data += product_slice * p.b.stride, p.start = p.c) {
+    p.b.rows = std::min(product_slice, depth - k);
     product_columns<simd::widest<Scalar>, simd::registers / 8>(p, 0);
-    if ((k += slice) >= depth) return;
+    if ((k += product_slice) >= depth) return;
   }
+}
+
+template <class Scalar>
+void run_product(const Product<Scalar>& p) {
+  p.b.rows > product_slice ? run_sliced_product(p) : product_columns<simd::widest<Scalar>, simd::registers / 8>(p, 0);
 }
 
 }  // namespace detail

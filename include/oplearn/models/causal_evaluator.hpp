@@ -26,7 +26,7 @@ class CausalEvaluator final : public WindowEvaluator<Scalar> {
         product_(RowVector<Scalar>::Zero(basis_.cols())),
         seeds_(2, terms_),
         tangents_(std::max(shape_.past_size(), shape_.inputs), terms_),
-        flipped_(std::max(shape_.past_size(), architecture_.rank), std::max(basis_.rows(), shape_.inputs)) {
+        flipped_(tangents_.rows(), std::max(basis_.rows(), architecture_.rank)) {
     basis_.leftCols(terms_) = network.combiner().basis(weights.shared).matrix();
     transpose(basis(), view(flipped_basis_));
     for (Index step = 1, open = 0; step <= shape_.horizon; ++step) {
@@ -54,9 +54,13 @@ class CausalEvaluator final : public WindowEvaluator<Scalar> {
 
     scale_columns(branches_.differentiate(), root_.outputs(), view(tangents_));
     for (Index step = 0, first = 0; step <= shape_.horizon; ++step) {
-      while (first < jacobian.rows && open_terms_[first] <= step * architecture_.rank) ++first;
-      multiply(of_step(basis(), step).middle_rows(first, jacobian.rows - first), flipped_branch(view(tangents_), step),
-               jacobian.middle_rows(first, jacobian.rows - first).middle_cols(shape_.inputs_at(step), shape_.inputs));
+      // Closed gates are skipped in blocks, which keeps the products in whole registers.
+      while (first + 8 <= jacobian.rows && open_terms_[first + 7] <= step * architecture_.rank) first += 8;
+      const View<Scalar> columns{flipped_.data(), shape_.inputs, jacobian.rows - first};
+      const Index rank = architecture_.rank;
+      multiply(of_step(view(tangents_), step),
+               view(flipped_basis_).middle_rows(step * rank, rank).middle_cols(first, columns.cols), columns);
+      transpose(columns, jacobian.middle_rows(first, columns.cols).middle_cols(shape_.inputs_at(step), shape_.inputs));
     }
   }
 

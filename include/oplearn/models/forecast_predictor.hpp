@@ -58,6 +58,8 @@ class ForecastPredictor {
   const Forecasting& task() const { return task_; }
   double period() const { return period_; }
   const WindowShape& shape() const { return shape_; }
+  /// An output's standard deviation in the training log. Infinite for a model of your own.
+  double spread(Index output) const { return model_ ? forecast_scale_(output) : infinity<>; }
   bool has_hessian() const { return evaluator_->has_hessian(); }
 
   [[nodiscard]] Status predict(In window, Out forecast) noexcept {
@@ -71,7 +73,13 @@ class ForecastPredictor {
   [[nodiscard]] Status jacobian(In window, Out forecast, Out jacobian) noexcept {
     if (!jacobian.holds(forecast_.size() * window_.size())) return Status::wrong_size;
     const Status status = predict(window, forecast);
-    if (status != Status::ok) return status;
+    return status == Status::ok ? last_jacobian(jacobian) : status;
+  }
+
+  /// The Jacobian at the window of the call just before, for when the forecast decides whether it is wanted.
+  [[nodiscard]] Status last_jacobian(Out jacobian) noexcept {
+    if (!jacobian.holds(forecast_.size() * window_.size())) return Status::wrong_size;
+    if (!evaluated_) return Status::bad_input;
     evaluator_->jacobian(window_.data(), {jacobian.data, forecast_.size(), window_.size()});
     return in_units(jacobian, forecast_scale_);
   }
@@ -134,10 +142,12 @@ class ForecastPredictor {
 
   /// Checks the window, and leaves it and its forecast in the model's scale.
   Status run(In window, bool others_fit) {
+    evaluated_ = false;
     if (!others_fit || !window.holds(window_.size())) return Status::wrong_size;
     window_ = (window.array() - window_mean_) * window_factor_;
     if (!all_finite(Out(window_))) return Status::bad_input;
     evaluator_->forward(window_.data(), forecast_.data());
+    evaluated_ = true;
     return Status::ok;
   }
 
@@ -155,6 +165,7 @@ class ForecastPredictor {
   WindowShape shape_;
   Row window_, window_mean_, window_factor_;
   Row forecast_, forecast_mean_, forecast_scale_;
+  bool evaluated_ = false;
 };
 
 }  // namespace oplearn

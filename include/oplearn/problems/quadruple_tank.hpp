@@ -24,7 +24,10 @@ struct QuadrupleTank {
     const auto steps = static_cast<int>(std::ceil(seconds));
     for (int step = 0; step < steps; ++step) {
       const double dt = seconds / steps;
-      levels = moved(moved(levels, pumps, dt / 2), pumps, dt);
+      // The mean of both ends, because half a step could empty a tank and so stop its outflow.
+      Levels middle = moved(levels, pumps, dt);
+      for (std::size_t i = 0; i < 4; ++i) middle[i] = (middle[i] + levels[i]) / 2;
+      levels = moved(middle, pumps, dt);
     }
   }
 

@@ -53,6 +53,7 @@ struct UseArguments {
   std::string output;
   bool json = false;
   std::optional<double> interval;
+  std::string novelty;  ///< a file for each input function's distance from the training data
   Index warm_up = 50;
 };
 

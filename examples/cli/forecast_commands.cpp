@@ -111,6 +111,7 @@ void fit_logs(const FitArguments& arguments) {
 
 void predict_log(const Record& record, const UseArguments& arguments) {
   const Forecaster<> model = forecaster_from_record(record);
+  require(arguments.novelty.empty(), "--novelty is for arrays, not for a log");
   Matrix<double> half_widths;
   if (arguments.interval) half_widths = model.interval_half_widths(*arguments.interval);
   const TimeSeries<> log = load_only_log(model, arguments.data);

@@ -56,6 +56,10 @@ void add_use_commands(CLI::App& app, UseArguments& arguments) {
   predict.add_option("-o,--output", arguments.output, "The file to write")->required()->type_name("FILE");
   predict.add_option("--interval", arguments.interval, "Add bounds that hold the outcome this often, such as 0.9")
       ->type_name("P");
+  predict
+      .add_option("--novelty", arguments.novelty,
+                  "With arrays, also write how far each input is from the training data")
+      ->type_name("FILE");
 
   CLI::App& evaluate =
       add_model_command(app, "evaluate", "Score a model on data", arguments, evaluate_log, evaluate_arrays);

@@ -20,8 +20,14 @@ struct SearchRules {
   RbonProgress& progress;
 };
 
-/// Searches over points that hold log2 width, log10 ridge, log10 (ridge / linear ridge) and a power: the metric
-/// weights each coordinate by its importance to that power.
+/// The metric weights each coordinate by its importance to the given power.
+inline Vector<double> search_point(double log2_width, double log10_ridge, double log10_linear_share, double power) {
+  Vector<double> point(4);
+  point << log2_width, log10_ridge, log10_linear_share, power;
+  return point;
+}
+
+/// Keeps the best of the settings that it tries. The linear share is ridge / linear ridge.
 class GaussianSearch {
  public:
   GaussianSearch(SearchData data, RowVector<double> importance, const SearchRules& rules)
@@ -36,13 +42,13 @@ class GaussianSearch {
 
   void scan() {
     for (int width = -5; width <= 3; ++width) {
-      for (const double ridge : {-12.0, -8.0, -5.0, -3.0, -1.0}) cost(Eigen::Vector4d(width, ridge, -1, 0));
+      for (const double ridge : {-12.0, -8.0, -5.0, -3.0, -1.0}) cost(search_point(width, ridge, -1, 0));
     }
     // Where the operator is nearly linear, the linear terms must be much freer than the Gaussians.
     for (const double width : {-2.0, 0.0, 2.0}) {
-      for (const double ridge : {-8.0, -4.0, -1.0}) cost(Eigen::Vector4d(width, ridge, 4, 0));
+      for (const double ridge : {-8.0, -4.0, -1.0}) cost(search_point(width, ridge, 4, 0));
     }
-    refine(Vector<double>(best_point_), Eigen::Vector4d(0.7, 1.5, 1.5, 0.4), 90);
+    refine(Vector<double>(best_point_), search_point(0.7, 1.5, 1.5, 0.4), 90);
   }
 
   void refine(const Vector<double>& start, const Vector<double>& steps, Index evaluations) {
@@ -65,7 +71,7 @@ class GaussianSearch {
     const double error = trial.error();
     if (error < best_.error()) {
       best_ = std::move(trial);
-      best_point_ = Eigen::Vector4d(std::log2(best_.width), std::log10(best_.ridge), std::log10(linear_share), power);
+      best_point_ = search_point(std::log2(best_.width), std::log10(best_.ridge), std::log10(linear_share), power);
     }
     rules_.progress.advance(data_.size() > 300 ? 0.02 : 0.003, error);
     return std::log(error);
@@ -92,7 +98,7 @@ class GaussianSearch {
   Matrix<double> linear_kernel_;
   const SearchRules& rules_;
   RbonSettings best_;
-  Vector<double> best_point_ = Eigen::Vector4d(0, -1, -1, 0);
+  Vector<double> best_point_ = search_point(0, -1, -1, 0);
 };
 
 /// Gradients in the coordinates, one a row, of the Gaussian part of a fit to `data`, less their mean: they span the
@@ -142,7 +148,7 @@ inline void learn_metric(RbonChoice& choice, SearchData data, Vector<double> poi
     const RowVector<double> importance = column_sums(product(gradients, rotation).cwiseAbs2()).cwiseMax(1e-14);
     data.coordinates = product(data.coordinates, rotation);
     GaussianSearch search(data, importance, rules);
-    search.refine(point, Eigen::Vector4d(-0.5, -1.5, 1.5, 0.15), data.size() > 300 ? 18 : 60);
+    search.refine(point, search_point(-0.5, -1.5, 1.5, 0.15), data.size() > 300 ? 18 : 60);
     RbonSettings trial = search.best();
     if (trial.errors.size() == 0) return;
     trial.errors = search.best().errors.tail(data.size() - learners);
@@ -167,7 +173,7 @@ inline RbonChoice choose_settings(PrincipalInputs inputs, const std::vector<Inde
   GaussianSearch broad(data.head(std::min<Index>(data.size(), 300)), deviations, rules);
   broad.scan();
   GaussianSearch local(data, deviations, rules);
-  if (data.size() > 300) local.refine(broad.best_point(), Eigen::Vector4d(-0.4, -1, -1, 0.25), 35);
+  if (data.size() > 300) local.refine(broad.best_point(), search_point(-0.4, -1, -1, 0.25), 35);
   const GaussianSearch& search = data.size() > 300 ? local : broad;
   if (!search.best().clearly_beats(choice.settings)) return choice;
   choice.settings = search.best();

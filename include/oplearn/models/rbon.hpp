@@ -123,6 +123,9 @@ class Rbon final : public OperatorKind<Scalar> {
     } else {
       facts.emplace_back("trunk size", text(trunk_size));
     }
+    facts.emplace_back("parameters",
+                       text(branch.gaussians.centres.size() + branch.gaussians.size() + branch.mixing.size() +
+                            basis.size() + (branch.span ? branch.span->axes.size() : 0)));
     facts.emplace_back("basis functions", text(basis.rows()));
     facts.emplace_back("interpolation degrees", join(degrees));
     return facts;

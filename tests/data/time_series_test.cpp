@@ -22,22 +22,13 @@ static std::vector<double> first_channel(const TimeSeries<>& log) {
 }
 
 TEST_CASE("Names match whatever their case, spaces and unit") {
-  const std::vector<std::string> names{" Zone  Temp [°C]",
-                                       "flow",
-                                       "Flow",
-                                       "P (kW)",
-                                       "P (W)",
-                                       "ÜBER",
-                                       "AT [\xB0"
-                                       "C]"};
+  const std::vector<std::string> names{" Zone  Temp [°C]", "flow", "Flow", "P (kW)", "P (W)", "ÜBER", "AT [\260C]"};
   CHECK(find_column(names, "zone temp") == 0);
   CHECK(find_column(names, "ZONE_TEMP(°c) ") == 0);
   CHECK(find_column(names, "Flow") == 2);
   CHECK(find_column(names, "p [w]") == 4);
   CHECK(find_column(names, "über (m)") == 5);
-  CHECK(find_column(names,
-                    "AT [\xEF\xBF\xBD"
-                    "C]") == 6);
+  CHECK(find_column(names, "AT [\uFFFDC]") == 6);
   CHECK(find_column(names, "at [°C]") == 6);
   CHECK_THROWS_WITH(find_column(names, "FLOW"), says("several columns") && says("'flow', 'Flow'"));
   CHECK_THROWS_WITH(find_column(names, "P"), says("several columns"));

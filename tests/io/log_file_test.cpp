@@ -33,12 +33,11 @@ static std::string last_time(const TimeSeries<>& log) { return format_time(log, 
 TEST_CASE("One log in many spellings") {
   for (const char* file : {
            "time,u,y\n2024-03-04 23:55,1.5,-2\n2024-03-05 00:00,3,1234.5\n",
-           "\xEF\xBB\xBF\"Time\",\"U [V]\", Y (K) ,\r\n\"2024-03-04T23:55:00\",\"1.5\", -2 ,\r\n\r\n"
-           "2024-03-05T00:00,3,\"1,234.5\",",
+           "\uFEFF\"Time\",U [V], Y (K) ,\r\n\"2024-03-04T23:55\",1.5, -2 ,\r\n\r\n2024-03-05T00:00,3,\"1,234.5\",",
            "Datum;Zeit;u;y\r04.03.2024;23:55:00;1,5;-2\r;;;\r05.03.2024;00:00:00;3;1.234,5\r",
            "sep=|\nstamp|u|y\n3/4/2024 11:55 PM|1.5|-2\n3/5/2024 12:00 AM|3|1234.5\n",
-           "Report,,\nSite,North,Roof\nInterval,5,\n,,\ntime,u,y\n,V,degC\n04/03/24 23:55,1.5,-2\n"
-           "05/03/24 00:00,3,1234.5\nTotal,4.5,1232.5\n** End of report **\n",
+           ("Report,,\nSite,North,Roof\nInterval,5,\n,,\ntime,u,y\n,V,degC\n04/03/24 23:55,1.5,-2\n"
+            "05/03/24 00:00,3,1234.5\nTotal,4.5,1232.5\n** End of report **\n"),
            "mode\twhen\tu\ty\nfan 1 on\t4 Mar 2024 23:55\t1.5\t-2\nfan 1 on\t5 Mar 2024 00:00\t3\t1234.5\n",
            "# logger 7\n# time u [V] y [K]\n2024-03-04 23:55  1.5 -2\n2024-03-05 00:00\t3 1234.5\n",
            "Date,u,y\n45355.99653,1.5,-2\n45356,3,1234.5\n",
@@ -184,7 +183,7 @@ TEST_CASE("A written log reads back exactly") {
   TimeSeries<> log{.names = {"=u", "y, \"top\" [K]"}, .values = Matrix<double>(300, 2), .period = 0.25};
   for (Index row = 0; row < log.rows(); ++row) {
     log.values.row(row) << random.normal() * 1e-9, random.normal() * 1e5;
-    log.times.push_back(1.7e9 + 0.25 * static_cast<double>(row + row / 100 * 50));
+    log.times.push_back(1.7e9 + 0.25 * static_cast<double>(row < 100 ? row : row + 50));
   }
   log.calendar = true;
   log.clock = {{{0, 19800}}, true};

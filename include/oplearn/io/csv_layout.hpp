@@ -218,12 +218,12 @@ class CsvLayout {
       const Index most = header.empty() ? width_ : std::ssize(header);
       if (row.values > 0) width = std::max(width, std::min(filled_width(row.cells), most));
     }
-    std::multiset<std::string_view> written(header.begin(), header.end());
+    std::set<std::string_view> seen, repeated;
+    for (const std::string_view cell : header) (seen.contains(cell) ? repeated : seen).insert(cell);
     for (Index column = 0; column < width; ++column) {
       const std::string_view cell = cell_at(header, column);
       names.push_back(cell.empty() ? std::to_string(column + 1) : cell_text(cell));
-      const auto first = written.lower_bound(cell);
-      if (!cell.empty() && std::next(first) != written.end() && *std::next(first) == cell) {
+      if (!cell.empty() && repeated.contains(cell)) {
         names.back() += text(" (column ", column + 1, ")");
       }
     }

@@ -21,13 +21,6 @@ Matrix<double> window_differences(const RowVector<double>& window, const RowVect
   return columns;
 }
 
-inline Matrix<double> measured_of(const WindowShape& shape, const RowVector<double>& window) {
-  return View<const double>{window.data(), shape.history + 1, shape.measured}.matrix();
-}
-inline Matrix<double> inputs_of(const WindowShape& shape, const RowVector<double>& window) {
-  return View<const double>{window.data() + shape.measured_at(1), shape.span(), shape.inputs}.matrix();
-}
-
 /// Against Forecaster::predict(), which shares only the network's description with the predictor's fast paths.
 inline void check_predictor(const Forecaster<double>& model, double spread = 0.7) {
   CAPTURE(model.to_record().get<std::string>("kind"));
@@ -99,7 +92,10 @@ TEST_CASE("The published network's patterns are block triangular and block diago
 }
 
 TEST_CASE("A trunk gives the outputs and their rates between samples", "[predictor]") {
-  const auto model = random_model<CausalDeepONet>(predictor_shape, {.gate = GENERATE(Gate::step, Gate::sigmoid)});
+  const int form = GENERATE(0, 1, 2);
+  const auto model = form == 2
+                         ? random_model<DeepONetForecast>(predictor_shape, {.activation = Activation::silu})
+                         : random_model<CausalDeepONet>(predictor_shape, {.gate = form ? Gate::sigmoid : Gate::step});
   ForecastPredictor<double> predictor(model);
   const RowVector<double> window = random_window(model);
   const Matrix<double> expected = model.predict_at(measured_of(predictor_shape, window),

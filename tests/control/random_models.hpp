@@ -48,6 +48,13 @@ inline RowVector<double> random_window(const Forecaster<double>& model, double s
   return physical_window(model, spread * Random(5).normal_matrix(1, model.shape().window_size()));
 }
 
+inline Matrix<double> measured_of(const WindowShape& shape, const RowVector<double>& window) {
+  return View<const double>{window.data(), shape.history + 1, shape.measured}.matrix();
+}
+inline Matrix<double> inputs_of(const WindowShape& shape, const RowVector<double>& window) {
+  return View<const double>{window.data() + shape.measured_at(1), shape.span(), shape.inputs}.matrix();
+}
+
 /// One of every kind.
 inline std::vector<Forecaster<double>> random_forecasters(const WindowShape& shape) {
   std::vector<Forecaster<double>> models{random_model<CausalDeepONet>(shape, {.hidden = {20, 7}, .rank = 3}),

@@ -54,7 +54,7 @@ class Mpc {
   /// Records a sample in which something else set the inputs, so that the controller can take over without a bump.
   /// `inputs` are all of the model's, in its order.
   [[nodiscard]] Status observe(In measured, In inputs) noexcept {
-    if (const Status status = worse(check(measured, shape().measured), check(inputs, shape().inputs));
+    if (const Status status = worse(input_status(measured, shape().measured), input_status(inputs, shape().inputs));
         status != Status::ok) {
       return status;
     }
@@ -73,7 +73,7 @@ class Mpc {
 
   /// Tells the controller that the actuators took other values than the last step() asked for.
   [[nodiscard]] Status set_applied(In inputs) noexcept {
-    const Status status = check(inputs, plan().cols());
+    const Status status = input_status(inputs, plan().cols());
     if (status != Status::ok) return status;
     planner_.cost.previous = inputs.array();
     record_applied();
@@ -93,9 +93,6 @@ class Mpc {
  private:
   const MpcProblem& problem() const { return planner_.cost.problem; }
 
-  static Status check(In values, Index count) {
-    return !values.holds(count) ? Status::wrong_size : all_finite(values) ? Status::ok : Status::bad_input;
-  }
   static Status worse(Status first, Status second) { return first != Status::ok ? first : second; }
 
   void record_applied() {
@@ -108,8 +105,8 @@ class Mpc {
     const std::vector<Index>& channels = problem().disturbance_channels;
     const Index width = std::ssize(channels);
     const Index rows = width == 0 ? 1 : std::clamp<Index>(disturbances.size / width, 1, shape().horizon + 1);
-    const Status of_measured = check(measured, shape().measured);
-    const Status of_disturbances = check(disturbances, rows * width);
+    const Status of_measured = input_status(measured, shape().measured);
+    const Status of_disturbances = input_status(disturbances, rows * width);
     if (of_measured == Status::ok) {
       std::copy_n(measured.data, measured.size, history_.measured());
     } else if (forecast_age_ < shape().horizon) {

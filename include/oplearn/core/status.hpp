@@ -15,7 +15,7 @@ enum class Status {
   wrong_size,       ///< a buffer is missing or has another size; nothing was written
   bad_input,        ///< a value is NaN, infinite or out of range
   overflow,         ///< the result is not finite, because the input is far outside the model's range
-  unsupported,      ///< this kind of model does not have the derivative
+  unsupported,      ///< this kind of model does not offer the call
   iteration_limit,  ///< the controller stopped early; its input is feasible, but may not be the best
 };
 
@@ -24,7 +24,7 @@ constexpr const char* message(Status status) {
                                       "a buffer is missing or has the wrong size",
                                       "an input is NaN, infinite or out of range",
                                       "the result is not finite",
-                                      "this kind of model does not have that derivative",
+                                      "this kind of model does not offer that",
                                       "the iteration limit was reached"};
   return messages[static_cast<int>(status)];
 }
@@ -65,6 +65,15 @@ inline bool is_finite(double value) { return (std::bit_cast<std::uint64_t>(value
 template <class T>
 bool all_finite(Buffer<T> values) {
   return is_finite(values.array().sum());
+}
+
+template <class T>
+Status input_status(Buffer<T> values, Index count) {
+  return !values.holds(count) ? Status::wrong_size : all_finite(values) ? Status::ok : Status::bad_input;
+}
+template <class T>
+Status result_status(Buffer<T> values) {
+  return all_finite(values) ? Status::ok : Status::overflow;
 }
 
 }  // namespace oplearn

@@ -5,6 +5,7 @@
 
 #include "oplearn/core/status.hpp"
 #include "oplearn/models/causal_evaluator.hpp"
+#include "oplearn/models/deeponet_evaluator.hpp"
 #include "oplearn/models/forecaster.hpp"
 
 namespace oplearn {
@@ -66,7 +67,7 @@ class ForecastPredictor {
     const Status status = run(window, forecast.holds(forecast_.size()));
     if (status != Status::ok) return status;
     forecast.array() = forecast_ * forecast_scale_ + forecast_mean_;
-    return result_of(forecast);
+    return result_status(forecast);
   }
 
   /// The forecast, and d forecast / d window (forecast_size x window_size).
@@ -109,7 +110,7 @@ class ForecastPredictor {
     if (!evaluator_->at_time(window_.data(), steps, outputs.data, rates.data)) return Status::unsupported;
     outputs.array() = outputs.array() * forecast_scale_.head(count) + forecast_mean_.head(count);
     rates.array() *= forecast_scale_.head(count) / static_cast<Scalar>(unit);
-    return all_finite(rates) ? result_of(outputs) : Status::overflow;
+    return all_finite(rates) ? result_status(outputs) : Status::overflow;
   }
 
   /// The sparsity patterns. Where these are false, the entry is exactly zero for every window.
@@ -130,10 +131,11 @@ class ForecastPredictor {
     if (const auto* published = dynamic_cast<const CausalDeepONet<Scalar>*>(&network)) {
       return std::make_unique<CausalEvaluator<Scalar>>(*published, model.weights());
     }
+    if (const auto* baseline = dynamic_cast<const DeepONetForecast<Scalar>*>(&network)) {
+      return std::make_unique<DeepONetForecastEvaluator<Scalar>>(*baseline, model.weights());
+    }
     return std::make_unique<NetworkEvaluator<Scalar>>(network, model.weights());
   }
-
-  static Status result_of(Out values) { return all_finite(values) ? Status::ok : Status::overflow; }
 
   /// The step whose inputs hold this value of the window, or -1 for the past.
   Index step_of(Index value) const {
@@ -155,7 +157,7 @@ class ForecastPredictor {
   Status in_units(Out derivatives, const Row& row_factors) const {
     const View<Scalar> rows{derivatives.data, row_factors.size(), window_.size()};
     scale_columns(rows, window_factor_.data(), rows, row_factors.data());
-    return result_of(derivatives);
+    return result_status(derivatives);
   }
 
   std::shared_ptr<const Forecaster<Scalar>> model_;

@@ -1,6 +1,5 @@
 // The DeepONet workloads of benchmarks/peers/networks.py.
-#include "oplearn/nn/deeponet.hpp"
-
+#include "oplearn/fit/dense_models.hpp"
 #include "workloads.hpp"
 
 namespace oplearn::speed {
@@ -31,9 +30,35 @@ auto deeponet_adam_step(const DeepONetWorkload& work) {
   };
 }
 
-const bool deeponet_cases = add_case("adam-step/deeponet-small", deeponet_adam_step<float>(deeponet_small)) &&
-                            add_case("adam-step/deeponet-large", deeponet_adam_step<float>(deeponet_large)) &&
-                            add_case("adam-step-double/deeponet-small", deeponet_adam_step<double>(deeponet_small)) &&
-                            add_case("adam-step-double/deeponet-large", deeponet_adam_step<double>(deeponet_large));
+/// One function at a time, in physical units.
+template <class Scalar>
+auto deeponet_forecast(const DeepONetWorkload& work) {
+  return [work](benchmark::State& state) {
+    Random random(0);
+    const Matrix<Scalar> inputs = random.normal_matrix<Scalar>(16, work.sensors);
+    const Matrix<Scalar> queries = random.normal_matrix<Scalar>(work.points, work.coordinates);
+    Matrix<Scalar> outputs = random.normal_matrix<Scalar>(16, work.points);
+    const DeepONetArchitecture sizes = work.architecture();
+    const DeepONetOptions options{
+        sizes.hidden,     sizes.trunk_hidden, sizes.rank, sizes.activation, false, Basis::trunk, true, 0,
+        {.iterations = 0}};
+    const auto predictor = fit(OperatorDataset(inputs, queries, outputs), options).model.predictor();
+    for ([[maybe_unused]] auto iteration : state) {
+      predictor->predict(view(inputs).middle_rows(0, 1), view(outputs).middle_rows(0, 1));
+      benchmark::ClobberMemory();
+    }
+  };
+}
+
+template <class Scalar>
+bool add_deeponet_cases(const std::string& suffix) {
+  for (const auto& [size, work] : {std::pair{"small", deeponet_small}, std::pair{"large", deeponet_large}}) {
+    add_case(text("adam-step", suffix, "/deeponet-", size), deeponet_adam_step<Scalar>(work));
+    add_case(text("forecast", suffix, "/deeponet-", size), deeponet_forecast<Scalar>(work));
+  }
+  return true;
+}
+
+const bool deeponet_cases = add_deeponet_cases<float>("") && add_deeponet_cases<double>("-double");
 
 }  // namespace oplearn::speed

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "oplearn/fit/array_models.hpp"
 #include "oplearn/fit/rbon.hpp"
 #include "oplearn/io/operator_file.hpp"
 #include "support/testing.hpp"
@@ -48,6 +49,19 @@ inline RbonOptions paper_rbon(RbonVariant variant, Index branch_size, Index trun
           .seed = seed};
 }
 
+/// A short training, for the small networks of these tests.
+inline TrainOptions brief_training(std::uint64_t seed = 0, Index iterations = 300) {
+  return {.iterations = iterations, .learning_rate = 2e-2, .batch_size = 8, .seed = seed};
+}
+inline DeepONetOptions small_deeponet(Basis basis, bool stacked, std::uint64_t seed = 0) {
+  return {.hidden = {stacked ? 4 : 24},
+          .trunk_hidden = {12},
+          .rank = 6,
+          .stacked = stacked,
+          .basis = basis,
+          .training = brief_training(seed, 600)};
+}
+
 /// One line per model.
 inline std::vector<OperatorCase> operator_cases() {
   return {
@@ -58,6 +72,22 @@ inline std::vector<OperatorCase> operator_cases() {
       {"paper rbon", {0.1}, [](auto seed) { return paper_rbon(RbonVariant::rbon, 10, 8, seed); }},
       {"paper nrbon", {0.05}, [](auto seed) { return paper_rbon(RbonVariant::nrbon, 10, 8, seed); }},
       {"paper frbon", {0.1}, [](auto seed) { return paper_rbon(RbonVariant::frbon, 10, 8, seed); }},
+      {"deeponet", {0.02, true, true}, [](auto seed) { return small_deeponet(Basis::trunk, false, seed); }},
+      {"stacked deeponet", {0.05, true, true}, [](auto seed) { return small_deeponet(Basis::trunk, true, seed); }},
+      {"pod deeponet", {0.02}, [](auto seed) { return small_deeponet(Basis::pod, false, seed); }},
+      {"mlp", {1e-3}, [](auto seed) { return MlpOptions{.hidden = {24}, .training = brief_training(seed)}; }},
+      {"linear", {0.05, false}, [](auto seed) { return LinearOptions{.seed = seed}; }},
+      {"fno",
+       {0.05},
+       [](auto seed) {
+         return FnoOptions{.channels = 8, .layers = 2, .modes = 3, .training = brief_training(seed, 150)};
+       }},
+      {"lno",
+       {0.05},
+       [](auto seed) {
+         return LnoOptions{.channels = 4, .poles = 1, .modes = 2, .head = 16, .training = brief_training(seed)};
+       }},
+      {"lstm", {0.1}, [](auto seed) { return LstmOptions{.hidden = 8, .training = brief_training(seed, 150)}; }},
   };
 }
 

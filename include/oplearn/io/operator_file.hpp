@@ -5,6 +5,7 @@
 #include <string>
 
 #include "oplearn/io/safetensors.hpp"
+#include "oplearn/models/array_network.hpp"
 #include "oplearn/models/rbon.hpp"
 
 namespace oplearn {
@@ -18,6 +19,7 @@ OperatorModel<Scalar> operator_from_record(const Record& record) {
   for (const char* name : names_of(RbonVariant{})) {
     if (kind == name) return OperatorModel<Scalar>(Rbon<Scalar>::from_record(record));
   }
+  if (auto network = ArrayNetwork<Scalar>::from_record(record)) return OperatorModel<Scalar>(std::move(network));
   fail("this release has no operator model of the kind '", kind.substr(0, 40), "'; use a newer oplearn");
 }
 

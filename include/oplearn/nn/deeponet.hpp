@@ -35,6 +35,7 @@ class DeepONet final : public Network<Scalar> {
   }
 
   const DeepONetLayers& layers() const { return layers_; }
+  Index rank() const { return combiner_.rank; }
 
   void initialise(Scalar* parameters, Random& random) const override { layers_.initialise(parameters, random); }
 
@@ -92,6 +93,20 @@ class DeepONet final : public Network<Scalar> {
   /// The branches' values, rows x rank, in the scratch.
   View<Scalar> coefficients(const Scalar* parameters, ConstView<Scalar> x, Scalar* scratch) const {
     return layers_.branches.forward(parameters, x, scratch + delta_size(x.rows));
+  }
+
+  /// d output / d input of one sample, by a pass per coefficient instead of one per output. `work` is rank x inputs.
+  void input_jacobian(Weights<Scalar> weights, ConstView<Scalar> x, Scalar* scratch, View<Scalar> work,
+                      View<Scalar> jacobian) const {
+    coefficients(weights.parameters, x, scratch);
+    const View<Scalar> unit{scratch, 1, combiner_.rank};
+    flat(work).setZero();
+    for (Index k = 0; k < unit.cols; ++k) {
+      flat(unit).setZero();
+      unit(0, k) = 1;
+      layers_.branches.backward(weights.parameters, x, unit, scratch + delta_size(1), {}, work.middle_rows(k, 1));
+    }
+    multiply(combiner_.basis(weights.shared), work, jacobian);
   }
 
   /// The trunk's derivative in one coordinate of the queries, rank x (points * channels).

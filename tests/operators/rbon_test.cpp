@@ -66,6 +66,13 @@ TEST_CASE("the default RBON finds the inputs that matter, whatever their units")
   CHECK(evaluate(fit(data.slice(0, 150), RbonOptions{}).model, data.slice(150, 50)).error.mean < 1e-3);
 }
 
+TEST_CASE("the default RBON stays accurate where its Gaussians reproduce the linear terms") {
+  const auto seed = GENERATE(4, 6);  // normal equations that are singular to rounding
+  const Matrix<double> inputs = Random(seed).normal_matrix(250, 3).array().sin();
+  const Functions data(inputs, unit_grid({8}), product(inputs, Random(seed, 1).normal_matrix(3, 8)).array().exp());
+  CHECK(evaluate(fit(data, RbonOptions{}).model, data).error.mean < 1e-4);
+}
+
 TEST_CASE("leave-one-out errors in closed form equal those of fits that leave one out") {
   const Functions data = oscillations(12, 2, 1);
   const detail::SearchData search{data.inputs, data.outputs, RowVector<double>::LinSpaced(12, 0.5, 2)};

@@ -153,6 +153,9 @@ class RbonRegression {
   Matrix<double> solve_normal_equations(Matrix<double> sides) {
     memory_.kernel_factor = packed_triangle(kernel_factor_);
     memory_.normal_matrix = packed_triangle(normal_);
+    // Wide Gaussians reproduce the constant and the linear terms, so with a tiny ridge the matrix is singular to
+    // rounding. A shift just above its rounding errors settles those directions.
+    if (branch_.gaussians.size() > 0) normal_.diagonal() *= 1 + 1e-13;
     const Matrix<double> upper = cholesky(std::move(normal_));
     // After this solve the rows are the fitted outputs' coordinates in an orthonormal basis, so their norms are errors.
     solve_transposed(view(upper), view(sides));

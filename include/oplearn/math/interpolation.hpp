@@ -68,7 +68,11 @@ class Interpolator {
 
   /// The degrees that best predict some known points from the others: high for smooth functions, low for rough ones.
   /// `values` holds sample functions, one a row, with `channels` values at each of the `points`.
-  Shape choose_degrees(const Matrix<double>& points, View<const double> values, Index channels) const {
+  /// Among scattered points, where a higher degree costs much time, a relative error of `enough` ends the search.
+  Shape choose_degrees(const Matrix<double>& points, View<const double> values, Index channels,
+                       double enough = 0) const {
+    const double share = std::min(1.0, trial_limit / static_cast<double>(points.rows()));
+    const double goal = scattered_ ? enough * enough * share * values.matrix().squaredNorm() : -1;
     Shape degrees(dimensions_);
     Stencil others;
     for (Index a = 0; a < (scattered_ ? 1 : dimensions_); ++a) {
@@ -76,7 +80,7 @@ class Interpolator {
       double least = infinity<>;
       // On a grid an odd degree has as many points on each side, and one point must be left to predict.
       const Index highest = scattered_ ? degree_limit(a) : std::min(degree_limit(a), std::ssize(axes_[a].values) - 2);
-      for (Index degree = 1; degree <= highest; degree += scattered_ ? 1 : 2) {
+      for (Index degree = 1; degree <= highest && least > goal; degree += scattered_ ? 1 : 2) {
         Random random(0);
         double error = 0;
         for (Index trial = 0; trial < std::min(points.rows(), trial_limit); ++trial) {

@@ -85,7 +85,8 @@ class Rbon final : public OperatorKind<Scalar> {
       Matrix<double> scratch;
       parameters_.degrees = interpolator_.choose_degrees(
           training_.queries.template cast<double>(),
-          in_double(view(basis).middle_rows(0, std::min<Index>(basis.rows(), 16)), scratch), training_.layout.channels);
+          in_double(view(basis).middle_rows(0, std::min<Index>(basis.rows(), 16)), scratch), training_.layout.channels,
+          memory ? 0.03 * memory->error : 0);
     }
     interpolator_.check(degrees);
     if (!memory) return;

@@ -3,7 +3,7 @@
 
 #include <benchmark/benchmark.h>
 
-#include "oplearn/fit/causal_deeponet.hpp"
+#include "oplearn/fit/paper_causal_deeponet.hpp"
 
 namespace oplearn::speed {
 

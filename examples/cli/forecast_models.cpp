@@ -3,6 +3,7 @@
 #include "model_settings.hpp"
 #include "oplearn/fit/causal_deeponet.hpp"
 #include "oplearn/fit/forecast_baselines.hpp"
+#include "oplearn/fit/paper_causal_deeponet.hpp"
 
 namespace oplearn::cli {
 namespace {
@@ -15,6 +16,27 @@ PaperCausalDeepONetOptions paper_causal_options(ModelSettings& settings) {
   ModelSettings::take(settings.typed.gate, options.architecture.gate, "--gate");
   ModelSettings::take(settings.typed.history, options.history);
   settings.take_training(options);
+  return options;
+}
+
+CausalDeepONetOptions causal_options(ModelSettings& settings) {
+  CausalDeepONetOptions options;
+  settings.take_layers(options);
+  ModelSettings::take(settings.typed.history, options.history);
+  ModelSettings::take(settings.typed.order, options.order);
+  ModelSettings::take(settings.typed.members, options.members);
+  if (settings.typed.gate) ModelSettings::take(settings.typed.gate, options.gate.emplace(), "--gate");
+  settings.take_training(options);
+  return options;
+}
+
+LinearForecastOptions linear_options(ModelSettings& settings) {
+  LinearForecastOptions options{.threads = settings.typed.threads};
+  ModelSettings::take(settings.typed.history, options.history);
+  Gate gate = Gate::step;
+  ModelSettings::take(settings.typed.gate, gate, "--gate");
+  require(gate != Gate::sigmoid, "--gate must be step or strict for a linear model");
+  options.strict = gate == Gate::strict;
   return options;
 }
 
@@ -57,12 +79,14 @@ ForecastFitter forecast_fitter(const ModelArguments& model, const ProgressCallba
     settings.require_all_taken(model.paper ? name + " with --paper" : name);
     return [options](std::span<const TimeSeries<>> logs, const Forecasting& task) { return fit(logs, task, options); };
   };
-  if (name == "causal-deeponet") return fit_with(paper_causal_options(settings));
+  if (name == "causal-deeponet" && model.paper) return fit_with(paper_causal_options(settings));
+  if (name == "causal-deeponet") return fit_with(causal_options(settings));
+  if (name == "linear") return fit_with(linear_options(settings));
   if (name == "deeponet") return fit_with(deeponet_options(settings));
   if (name == "mlp") return fit_with(dense_options<MlpForecastOptions>(settings));
   if (name == "rnn") return fit_with(dense_options<RnnForecastOptions>(settings));
   if (name == "lstm") return fit_with(lstm_options(settings));
-  fail("the model is '", name, "' but for a log it must be one of causal-deeponet, deeponet, mlp, rnn, lstm");
+  fail("the model is '", name, "' but for a log it must be one of causal-deeponet, linear, deeponet, mlp, rnn, lstm");
 }
 
 }  // namespace oplearn::cli

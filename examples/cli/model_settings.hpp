@@ -36,10 +36,10 @@ class ModelSettings {
     take(typed.activation, architecture.activation, "--activation");
   }
 
-  /// `training` and `validation_fraction`.
+  /// `training`, and `validation_fraction` if there is one.
   template <class Options>
   void take_training(Options& options) {
-    take(typed.validation, options.validation_fraction);
+    if constexpr (requires { options.validation_fraction; }) take(typed.validation, options.validation_fraction);
     TrainOptions& training = options.training;
     const Optimiser usual = training.optimiser;
     take(typed.optimiser, training.optimiser, "--optimiser");

@@ -1,4 +1,4 @@
-#include "oplearn/fit/causal_deeponet.hpp"
+#include "oplearn/fit/paper_causal_deeponet.hpp"
 
 #include "common_suite.hpp"
 #include "oplearn/fit/gradient_check.hpp"

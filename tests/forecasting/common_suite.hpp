@@ -122,7 +122,7 @@ inline void check_forecaster(const FitWith& fit_with, bool random) {
   CHECK((usual_skill < 0.1).all());
 
   CHECK(fit_with(log, 0, 2).model.parts().parameters == model.parts().parameters);
-  CHECK((all_forecasts(fit_with(log, 1, 1).model, test) != all_forecasts(model, test)) == random);
+  CHECK((fit_with(log, 1, 1).model.parts().parameters != model.parts().parameters) == random);
 
   // Powers of two near 1e-9, 1e-3, 1e5 and 1e6 change the units and no rounding.
   const auto in_other_units = [](TimeSeries<double> series) {

@@ -1,5 +1,5 @@
 #include "common_suite.hpp"
-#include "oplearn/fit/causal_deeponet.hpp"
+#include "oplearn/fit/paper_causal_deeponet.hpp"
 
 namespace oplearn::testing {
 

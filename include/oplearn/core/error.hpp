@@ -1,5 +1,6 @@
 #pragma once
 
+#include <initializer_list>
 #include <locale>
 #include <sstream>
 #include <stdexcept>
@@ -14,13 +15,37 @@ class Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+namespace detail {
+
+/// Refers to anything that can be streamed, so that one function serves every message. That saves compile time.
+struct TextPart {
+  const void* part;
+  void (*write)(std::ostream&, const void*);
+
+  TextPart(const char* words)
+      : part(words), write([](std::ostream& stream, const void* p) { stream << static_cast<const char*>(p); }) {}
+  template <class Part>
+  TextPart(const Part& value)
+      : part(&value), write([](std::ostream& stream, const void* p) { stream << *static_cast<const Part*>(p); }) {}
+};
+
+[[gnu::noinline]] inline std::string text_of(std::initializer_list<TextPart> parts) {
+  std::ostringstream stream;
+  stream.imbue(std::locale::classic());
+  for (const TextPart& part : parts) part.write(stream, part.part);
+  return stream.str();
+}
+
+[[noreturn, gnu::noinline]] inline void fail_with(std::initializer_list<TextPart> parts) {
+  throw Error(text_of(parts));
+}
+
+}  // namespace detail
+
 /// The parts, streamed one after another.
 template <class... Parts>
 std::string text(const Parts&... parts) {
-  std::ostringstream stream;
-  stream.imbue(std::locale::classic());
-  (stream << ... << parts);
-  return stream.str();
+  return detail::text_of({detail::TextPart(parts)...});
 }
 
 template <class Range>
@@ -36,7 +61,7 @@ std::string join(const Range& items, std::string_view separator = ", ") {
 
 template <class... Parts>
 [[noreturn]] void fail(const Parts&... parts) {
-  throw Error(text(parts...));
+  detail::fail_with({detail::TextPart(parts)...});
 }
 
 template <class... Parts>

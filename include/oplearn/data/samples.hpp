@@ -17,6 +17,9 @@ class Samples {
   /// Writes one sample. Several threads call this at once.
   virtual void fetch(Index sample, Scalar* input, Scalar* target) const = 0;
 
+  /// What the error in each value of a target is multiplied by. Empty means 1.
+  RowVector<Scalar> error_weights;
+
   void gather(std::span<const Index> samples, View<Scalar> inputs, View<Scalar> targets) const {
     for (Index i = 0; i < std::ssize(samples); ++i) fetch(samples[i], inputs.row(i), targets.row(i));
   }

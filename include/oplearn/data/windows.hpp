@@ -9,6 +9,12 @@
 
 namespace oplearn {
 
+/// Rows [cut, end) of some signals, to be forecast by a model that was fitted to the rows before them.
+struct Fold {
+  Index cut;
+  Index end;
+};
+
 /// Windows and their outcomes as samples. The signals must outlive them.
 template <class Scalar>
 class Windows final : public Samples<Scalar> {
@@ -32,14 +38,31 @@ class Windows final : public Samples<Scalar> {
   /// Those that lie wholly within rows [first, end).
   Windows within(Index first, Index end) const {
     const auto from = std::lower_bound(origins_.begin(), origins_.end(), first + shape_.history);
-    return {*signals_, shape_, {from, std::lower_bound(from, origins_.end(), end - shape_.horizon)}};
+    return at({from, std::lower_bound(from, origins_.end(), end - shape_.horizon)});
+  }
+
+  Windows before(const Fold& fold) const { return within(0, fold.cut); }
+  /// Those whose outcomes all lie in the fold. As in real use, their past may reach back before it.
+  Windows during(const Fold& fold) const { return within(fold.cut - 1 - shape_.history, fold.end); }
+
+  /// Up to three folds, over the last 60% of the windows. Each has windows before it and in it.
+  std::vector<Fold> forward_folds() const {
+    std::vector<Fold> folds;
+    Index end = signals_->rows();
+    for (Index fifths = 4; fifths >= 2; --fifths) {
+      const Fold fold{origins_[count() * fifths / 5] + 1, end};
+      if (before(fold).count() == 0 || during(fold).count() == 0) continue;
+      folds.insert(folds.begin(), fold);
+      end = fold.cut;
+    }
+    return folds;
   }
 
   /// At most `limit` of them, evenly spread.
   Windows thinned(Index limit) const {
     std::vector<Index> kept(std::min(limit, count()));
     for (Index i = 0; i < std::ssize(kept); ++i) kept[i] = origins_[i * count() / std::ssize(kept)];
-    return {*signals_, shape_, std::move(kept)};
+    return at(std::move(kept));
   }
 
   /// The row at which to cut so that about the last `fraction` of the windows lie after it. It is the end of the
@@ -53,6 +76,12 @@ class Windows final : public Samples<Scalar> {
   }
 
  private:
+  Windows at(std::vector<Index> origins) const {
+    Windows part(*signals_, shape_, std::move(origins));
+    part.error_weights = this->error_weights;
+    return part;
+  }
+
   const Signals<Scalar>* signals_;
   WindowShape shape_;
   std::vector<Index> origins_;

@@ -31,13 +31,17 @@ class TrainingWindows {
   TrainingWindows(const TrainingWindows&) = delete;
   TrainingWindows& operator=(const TrainingWindows&) = delete;
 
+  /// For a fit that chooses its history from the scaled signals.
+  void set_history(Index history) { all_ = {signals_, WindowShape::of(signals_.task, history)}; }
+
   const WindowShape& shape() const { return all_.shape(); }
   const Windows<Scalar>& all() const { return all_; }
   Windows<Scalar> training() const { return all_.within(0, cut_); }
   Windows<Scalar> validation() const { return all_.within(cut_, signals_.rows()); }
 
   /// The record of errors, in physical units, of scaled forecasts from these rows.
-  HeldOut held_out(std::span<const Index> origins, const Matrix<Scalar>& forecasts) const {
+  std::optional<HeldOut> held_out(std::span<const Index> origins, const Matrix<Scalar>& forecasts) const {
+    if (origins.empty()) return std::nullopt;
     Scorer<Scalar> scorer(signals_, shape());
     Matrix<double> errors = scorer.add(origins, forecasts);
     ForecastScores scores = scorer.scores();
@@ -59,8 +63,7 @@ class TrainingWindows {
   Forecaster<Scalar> validated_model(std::shared_ptr<const ForecastNetwork<Scalar>> network,
                                      Vector<Scalar> parameters) const {
     const Windows<Scalar> windows = validation().thinned(held_out_limit);
-    std::optional<HeldOut> errors;
-    if (windows.count() > 0) errors = held_out(windows.origins(), run_network(*network, parameters, windows));
+    std::optional<HeldOut> errors = held_out(windows.origins(), run_network(*network, parameters, windows));
     return model(std::move(network), std::move(parameters), std::move(errors));
   }
 
@@ -122,7 +125,8 @@ Fitted<Forecaster<Scalar>> fit_further(const Forecaster<Scalar>& model,
   signals.period = model.period();
   const TrainingWindows<Scalar> data(std::move(signals), model.shape().history, validation_fraction,
                                      &model.parts().scalers);
-  return train_forecaster(data, model.network(), model.parts().parameters, options);
+  const auto adapted = model.network()->adapted_to(data.all().signals());
+  return train_forecaster(data, adapted ? adapted : model.network(), model.parts().parameters, options);
 }
 
 }  // namespace oplearn

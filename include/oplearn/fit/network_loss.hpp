@@ -85,7 +85,10 @@ class NetworkLoss final : public LeastSquaresObjective<Scalar> {
         const View<Scalar> rows = view(rows_).middle_rows(first * sizes_.outputs, size * sizes_.outputs);
         std::fill_n(rows.data, rows.rows * stride, Scalar{0});
         network_.parameter_jacobian(weights, chunk.x, chunk.y, shard.scratch.data(), rows);
-        for (Index i = 0; i < rows.rows; ++i) rows(i, sizes_.parameters) = chunk.y.data[i] - chunk.target.data[i];
+        for (Index i = 0; i < rows.rows; ++i) {
+          rows(i, sizes_.parameters) = chunk.y.data[i] - chunk.target.data[i];
+          if (weighted()) rows.matrix().row(i) *= samples_.error_weights(i % sizes_.outputs);
+        }
       });
       consume(view(rows_).middle_rows(0, count * sizes_.outputs).middle_cols(0, sizes_.parameters + 1));
     }
@@ -102,6 +105,11 @@ class NetworkLoss final : public LeastSquaresObjective<Scalar> {
   struct Chunk {
     View<Scalar> x, y, target;
   };
+
+  bool weighted() const { return samples_.error_weights.size() > 0; }
+  void weigh(View<Scalar> errors) const {
+    if (weighted()) errors.matrix().array().rowwise() *= samples_.error_weights.array();
+  }
 
   /// Every shard adds a gradient to sum, so there are more only when each has much to do.
   Index shard_count() const {
@@ -149,9 +157,11 @@ class NetworkLoss final : public LeastSquaresObjective<Scalar> {
         const Chunk chunk = load(shard, first, std::min(step, end - first));
         network_.forward(weights, chunk.x, chunk.y, shard.scratch.data());
         flat(chunk.y) -= flat(chunk.target);
+        weigh(chunk.y);
         shard.squares += flat(chunk.y).square().sum();
-        if (with_gradient)
-          network_.backward(weights, chunk.x, chunk.y, shard.scratch.data(), {shard.gradient.data()}, {});
+        if (!with_gradient) continue;
+        weigh(chunk.y);
+        network_.backward(weights, chunk.x, chunk.y, shard.scratch.data(), {shard.gradient.data()}, {});
       }
     });
     double squares = 0;

@@ -65,14 +65,15 @@ class Cholesky {
   /// False if the matrix is not positive definite to working precision. Nothing can be solved then.
   bool positive() const { return positive_; }
 
+  /// A shorter b is solved with the matrix's leading block of that size.
   Vector<Scalar> solve(Vector<Scalar> b) const {
     const Index size = b.size();
     for (Index i = 0; i < size; ++i) {
       b(i) /= factor_(i, i);
-      b.tail(size - i - 1) -= b(i) * factor_.row(i).tail(size - i - 1).transpose();
+      b.tail(size - i - 1) -= b(i) * factor_.row(i).segment(i + 1, size - i - 1).transpose();
     }
     for (Index i = size - 1; i >= 0; --i) {
-      b(i) = (b(i) - factor_.row(i).tail(size - i - 1).dot(b.tail(size - i - 1))) / factor_(i, i);
+      b(i) = (b(i) - factor_.row(i).segment(i + 1, size - i - 1).dot(b.tail(size - i - 1))) / factor_(i, i);
     }
     return b;
   }

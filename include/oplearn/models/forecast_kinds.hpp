@@ -5,8 +5,10 @@
 #include <string>
 
 #include "oplearn/models/causal_deeponet.hpp"
+#include "oplearn/models/causal_linear.hpp"
 #include "oplearn/models/deeponet_forecast.hpp"
 #include "oplearn/models/forecaster.hpp"
+#include "oplearn/models/guarded_causal_deeponet.hpp"
 #include "oplearn/models/lstm_forecast.hpp"
 #include "oplearn/models/mlp_forecast.hpp"
 #include "oplearn/models/rnn_forecast.hpp"
@@ -33,8 +35,8 @@ Forecaster<Scalar> forecaster_from_record(const Record& record) {
   auto parts = record.get<typename Forecaster<Scalar>::Parts>("");
   const WindowShape shape = WindowShape::of(parts.task, parts.history);
   return {std::move(parts),
-          detail::forecast_network_of<Scalar, CausalDeepONet, DeepONetForecast, MlpForecast, RnnForecast, LstmForecast>(
-              record, shape)};
+          detail::forecast_network_of<Scalar, GuardedCausalDeepONet, RecurrentEnsemble, CausalLinear, CausalDeepONet,
+                                      DeepONetForecast, MlpForecast, RnnForecast, LstmForecast>(record, shape)};
 }
 
 /// The same model in another scalar type.

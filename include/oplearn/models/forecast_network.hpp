@@ -1,11 +1,12 @@
 #pragma once
 
 #include <cmath>
+#include <memory>
 #include <span>
 #include <string>
 
 #include "oplearn/core/record.hpp"
-#include "oplearn/data/forecasting.hpp"
+#include "oplearn/data/signals.hpp"
 #include "oplearn/nn/network.hpp"
 
 namespace oplearn {
@@ -26,6 +27,16 @@ class ForecastNetwork : public Network<Scalar> {
 
   /// Whether the forecast for a step is exactly independent of later inputs.
   virtual bool causal() const = 0;
+
+  /// For further training on new signals: null, or a network with the same parameters that knows of them.
+  virtual std::shared_ptr<const ForecastNetwork> adapted_to(const Signals<Scalar>& /*scaled*/) const { return nullptr; }
+
+  /// A forecast of one window that continues the last one, for simulation. `memory` starts empty. A network with a
+  /// state keeps it there; any other has only the window, whose past then holds its earlier forecasts.
+  virtual void continue_forecast(Weights<Scalar> weights, ConstView<Scalar> x, View<Scalar> y, Scalar* scratch,
+                                 Matrix<Scalar>& /*memory*/) const {
+    this->forward(weights, x, y, scratch);
+  }
 
   /// The outputs (times x outputs) of one window at times from 0 to the horizon, in samples.
   ///

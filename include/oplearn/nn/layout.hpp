@@ -54,6 +54,9 @@ struct Sink {
   Scalar* data = nullptr;
   Index row_stride = 0;
 
+  /// For a part whose own offsets start at this one.
+  Sink from(Index offset) const { return {data == nullptr ? nullptr : data + offset, row_stride}; }
+
   /// Adds left' right to the matrix at `offset`. Row i of both factors belongs to sample i.
   void add_product(Index offset, ConstView<Scalar> left, ConstView<Scalar> right) const {
     if (data == nullptr) return;

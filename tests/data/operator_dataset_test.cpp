@@ -6,7 +6,7 @@
 namespace oplearn::testing {
 
 TEST_CASE("grids are found in any nesting and direction") {
-  const Matrix<double> points = grid_points({Eigen::Vector3d(5, 2, 1), Eigen::Vector4d(0, 1, 3, 9)});
+  const Matrix<double> points = grid_points({Vector<double>{{5, 2, 1}}, Vector<double>{{0, 1, 3, 9}}});
   CHECK(grid_shape(points) == Shape{3, 4});
   const Matrix<double> swapped = points.rowwise().reverse();
   CHECK(grid_shape(swapped) == Shape{3, 4});

@@ -91,7 +91,7 @@ TEST_CASE("the simplex search follows Rosenbrock's valley") {
   const auto cost = [](const Vector<double>& p) {
     return std::pow(1 - p[0], 2) + 100 * std::pow(p[1] - p[0] * p[0], 2);
   };
-  CHECK(relative_difference(simplex_search(cost, Eigen::Vector2d(-1.2, 1), Eigen::Vector2d(0.5, 0.5), 400, 1e-14),
+  CHECK(relative_difference(simplex_search(cost, Vector<double>{{-1.2, 1.0}}, Vector<double>{{0.5, 0.5}}, 400, 1e-14),
                             Eigen::Vector2d(1, 1)) < 1e-5);
 }
 

@@ -56,8 +56,8 @@ class RbonRegression {
     const Matrix<double> points = scaled_columns(coordinates, span.metric);
     const auto functions = static_cast<double>(memory_.functions + points.rows());
     for (Index k = 0; k < rank; ++k) {
-      // The Gaussians still hold a little past the outermost functions.
-      const double margin = 0.25 * std::min(memory_.width, points.col(k).maxCoeff() - points.col(k).minCoeff());
+      // The Gaussians still hold a little past the outermost functions, but further out their slope goes astray.
+      const double margin = 0.18 * std::min(memory_.width, points.col(k).maxCoeff() - points.col(k).minCoeff());
       span.low[k] = std::min(span.low[k], points.col(k).minCoeff() - margin);
       span.high[k] = std::max(span.high[k], points.col(k).maxCoeff() + margin);
     }

@@ -4,8 +4,9 @@
 #include <iostream>
 
 #include "oplearn/fit/forecast_log.hpp"
+#include "oplearn/fit/simulate.hpp"
 #include "oplearn/io/csv_writer.hpp"
-#include "oplearn/models/forecast_kinds.hpp"
+#include "oplearn/io/forecaster_file.hpp"
 #include "output_files.hpp"
 #include "progress_bar.hpp"
 
@@ -76,7 +77,8 @@ nlohmann::json to_json(const ForecastScores& scores) {
 
 void print_held_out(const Forecaster<>& model) {
   if (!model.parts().held_out) return;
-  std::cout << "\nOn validation rows, which the weights were not fitted to:\n" << model.parts().held_out->scores;
+  std::cout << "\nForecasts of validation rows, made before those rows were trained on:\n"
+            << model.parts().held_out->scores;
 }
 
 }  // namespace
@@ -97,15 +99,26 @@ std::vector<TimeSeries<>> load_logs(const DataArguments& data, const std::vector
 void fit_logs(const FitArguments& arguments) {
   const DataArguments& data = arguments.data;
   require(data.queries.empty(), "--queries is for arrays, not for a log");
-  require(!data.outputs.empty(), "name the columns to forecast with --outputs; 'oplearn inspect LOG' lists them");
-  require(data.horizon != 0 || arguments.model.for_simulation, "say how many samples to forecast with --horizon");
-  const Forecasting task{data.outputs, data.inputs, data.horizon, data.states};
+  Forecasting task{data.outputs, data.inputs, data.horizon, data.states};
+  std::string name = arguments.model.model.empty() ? "causal-deeponet" : arguments.model.model;
+  std::optional<Forecaster<>> earlier;
+  if (arguments.from.empty()) {
+    require(!data.outputs.empty(), "name the columns to forecast with --outputs; 'oplearn inspect LOG' lists them");
+    require(data.horizon != 0 || arguments.model.for_simulation, "say how many samples to forecast with --horizon");
+  } else {
+    require(task.channels().empty() && task.horizon == 0 && arguments.model.model.empty(),
+            "with --from the saved model sets the columns, the horizon and the kind of model; leave them out");
+    earlier = load_forecaster(arguments.from);
+    task = earlier->task();
+    name = arguments.from;
+  }
   const std::vector<TimeSeries<>> logs = load_logs(data, task.channels());
   const Fitted<Forecaster<>> fitted = [&] {
     ProgressBar bar("Fitting");
-    return forecast_fitter(arguments.model, bar.callback())(logs, task);
+    return (earlier ? forecast_updater(*earlier, arguments.model, bar.callback())
+                    : forecast_fitter(arguments.model, bar.callback()))(logs, task);
   }();
-  save_fitted(fitted, arguments.model.model.empty() ? "causal-deeponet" : arguments.model.model, arguments.output);
+  save_fitted(fitted, name, arguments.output);
   print_held_out(fitted.model);
 }
 
@@ -143,6 +156,37 @@ void predict_log(const Record& record, const UseArguments& arguments) {
               model.shape().horizon, " after a measurement, or lack an input")});
   }
   std::cerr << "Wrote " << count << " forecasts to " << arguments.output << '\n';
+}
+
+void simulate_log(const Record& record, const UseArguments& arguments) {
+  const Forecaster<> model = forecaster_from_record(record);
+  const TimeSeries<> log = load_only_log(model, arguments.data);
+  Matrix<double> outputs;
+  write_table(arguments, log, [&](CsvWriter& csv, const auto& show) {
+    outputs = simulate(model, log, arguments.warm_up);
+    csv.cell("row");
+    for (const std::string& name : model.task().outputs) csv.cell(name);
+    csv.end_row();
+    for (Index i = 0; i < outputs.rows(); ++i) {
+      if (i % 1024 == 0) show(i);
+      csv.cell(log.file_row(arguments.warm_up + i));
+      for (const double value : outputs.row(i)) csv.cell(value);
+      csv.end_row();
+    }
+  });
+  std::cerr << "Wrote " << outputs.rows() << " rows to " << arguments.output << '\n';
+  for (Index j = 0; j < outputs.cols(); ++j) {
+    const std::string& name = model.task().outputs[j];
+    const Eigen::ArrayXd measured = log.values.col(log.channel(name)).tail(outputs.rows() + 1);
+    const auto rms = [](const Eigen::ArrayXd& errors) {
+      return std::sqrt(errors.isNaN().select(0, errors.square()).sum() /
+                       static_cast<double>(errors.isFinite().count()));
+    };
+    const double error = rms(measured.tail(outputs.rows()) - outputs.col(j).array());
+    if (std::isnan(error)) continue;
+    std::cerr << name << ": RMSE " << error
+              << " against the log (persistence: " << rms(measured.tail(outputs.rows()) - measured(0)) << ")\n";
+  }
 }
 
 void evaluate_log(const Record& record, const UseArguments& arguments) {

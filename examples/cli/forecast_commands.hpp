@@ -15,6 +15,10 @@ using ForecastFitter = std::function<Fitted<Forecaster<>>(std::span<const TimeSe
 /// The fit of the model that `model` names. A wrong name, or a setting that does not apply, is refused here.
 ForecastFitter forecast_fitter(const ModelArguments& model, const ProgressCallback& progress);
 
+/// Trains a saved model further.
+ForecastFitter forecast_updater(const Forecaster<>& earlier, const ModelArguments& model,
+                                const ProgressCallback& progress);
+
 void fit_logs(const FitArguments& arguments);
 void predict_log(const Record& model, const UseArguments& arguments);
 void simulate_log(const Record& model, const UseArguments& arguments);

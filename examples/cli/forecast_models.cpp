@@ -2,6 +2,7 @@
 #include "forecast_commands.hpp"
 #include "model_settings.hpp"
 #include "oplearn/fit/causal_deeponet.hpp"
+#include "oplearn/fit/fit_further.hpp"
 #include "oplearn/fit/forecast_baselines.hpp"
 #include "oplearn/fit/paper_causal_deeponet.hpp"
 
@@ -19,8 +20,11 @@ PaperCausalDeepONetOptions paper_causal_options(ModelSettings& settings) {
   return options;
 }
 
-CausalDeepONetOptions causal_options(ModelSettings& settings) {
-  CausalDeepONetOptions options;
+/// The default Causal-DeepONet, for forecasts or for simulation.
+template <class Options>
+Options causal_options(ModelSettings& settings) {
+  Options options;
+  settings.typed.for_simulation = false;
   settings.take_layers(options);
   ModelSettings::take(settings.typed.history, options.history);
   ModelSettings::take(settings.typed.order, options.order);
@@ -80,13 +84,25 @@ ForecastFitter forecast_fitter(const ModelArguments& model, const ProgressCallba
     return [options](std::span<const TimeSeries<>> logs, const Forecasting& task) { return fit(logs, task, options); };
   };
   if (name == "causal-deeponet" && model.paper) return fit_with(paper_causal_options(settings));
-  if (name == "causal-deeponet") return fit_with(causal_options(settings));
+  if (name == "causal-deeponet" && model.for_simulation) return fit_with(causal_options<SimulationOptions>(settings));
+  if (name == "causal-deeponet") return fit_with(causal_options<CausalDeepONetOptions>(settings));
   if (name == "linear") return fit_with(linear_options(settings));
   if (name == "deeponet") return fit_with(deeponet_options(settings));
   if (name == "mlp") return fit_with(dense_options<MlpForecastOptions>(settings));
   if (name == "rnn") return fit_with(dense_options<RnnForecastOptions>(settings));
   if (name == "lstm") return fit_with(lstm_options(settings));
   fail("the model is '", name, "' but for a log it must be one of causal-deeponet, linear, deeponet, mlp, rnn, lstm");
+}
+
+ForecastFitter forecast_updater(const Forecaster<>& earlier, const ModelArguments& model,
+                                const ProgressCallback& progress) {
+  ModelSettings settings(model, progress);
+  FurtherOptions options;
+  settings.take_training(options);
+  settings.require_all_taken("a model that is trained further");
+  return [earlier, options](std::span<const TimeSeries<>> logs, const Forecasting&) {
+    return fit_further(earlier, logs, options);
+  };
 }
 
 }  // namespace oplearn::cli

@@ -21,6 +21,8 @@ void add_fit_command(CLI::App& app, FitArguments& arguments) {
   command.add_option("-o,--output", arguments.output, "The model file to write")->required()->type_name("MODEL");
   command.add_option("--model", arguments.model.model, "causal-deeponet for logs and rbon for arrays, by default")
       ->type_name("NAME");
+  command.add_flag("--for-simulation", arguments.model.for_simulation, "Train for long runs from inputs alone");
+  command.add_option("--from", arguments.from, "Train this saved model further")->type_name("MODEL");
   add_run_options(command, arguments.model);
   add_size_options(command, arguments.model);
   add_training_options(command, arguments.model);
@@ -60,6 +62,12 @@ void add_use_commands(CLI::App& app, UseArguments& arguments) {
       .add_option("--novelty", arguments.novelty,
                   "With arrays, also write how far each input is from the training data")
       ->type_name("FILE");
+
+  CLI::App& simulate =
+      add_model_command(app, "simulate", "Run a model on a log's inputs alone", arguments, simulate_log, nullptr);
+  simulate.add_option("-o,--output", arguments.output, "The CSV file to write")->required()->type_name("FILE");
+  simulate.add_option("--warm-up", arguments.warm_up, "Rows whose measured outputs set the state; 50 by default")
+      ->type_name("N");
 
   CLI::App& evaluate =
       add_model_command(app, "evaluate", "Score a model on data", arguments, evaluate_log, evaluate_arrays);

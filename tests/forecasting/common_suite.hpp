@@ -3,7 +3,7 @@
 
 #include <thread>
 
-#include "oplearn/fit/fit_forecaster.hpp"
+#include "oplearn/fit/fit_further.hpp"
 #include "oplearn/io/forecaster_file.hpp"
 #include "support/testing.hpp"
 
@@ -49,11 +49,12 @@ inline void check_files_and_types(const Forecaster<double>& model, const TimeSer
   CHECK(std::abs(forecasts.mean() - 293) < 0.5);
   CHECK(relative_difference(all_forecasts(cast<float>(model), test.cast<float>()), forecasts) < 1e-6);
 
-  // Training further keeps the scalers, and never loses on the rows that it validates on.
+  // Training further keeps the scalers and what was learnt.
   const TimeSeries<double> more = plant_log(200, 5);
-  const auto further = fit_further(loaded, {&more, 1}, {.iterations = 20, .learning_rate = 1e-4});
+  const auto further = fit_further(loaded, more, {.training = {.optimiser = Optimiser::lbfgs, .iterations = 10}});
   CHECK(further.model.parts().scalers.measured.mean == model.parts().scalers.measured.mean);
-  CHECK(further.report.validation_loss <= further.report.curve.front().validation_loss);
+  CHECK(evaluate(further.model, more.slice(160, 40)).mse.mean() <
+        1.05 * evaluate(model, more.slice(160, 40)).mse.mean() + 1e-12);
 }
 
 inline void check_calls(const Forecaster<double>& model, const TimeSeries<double>& test) {

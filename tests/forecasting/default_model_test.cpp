@@ -71,9 +71,10 @@ TEST_CASE("On a Wiener system, inputs at different times interact only in the de
 }
 
 TEST_CASE("Gates shut out a controller's answer to an output, and let true feedthrough in", "[default]") {
+  const TimeSeries<double> closed_loop = simulate_test_plant(TestPlant::feedback, 600, 0);
   const TimeSeries<double> open_loop = simulate_test_plant(TestPlant::feedback, 1000, 1, true);
   const auto next_step_error = [&](const auto& options) {
-    return evaluate(fit_test_plant(TestPlant::feedback, 600, options), open_loop).mse(0);
+    return evaluate(fit(closed_loop, test_plant_task(TestPlant::feedback, 1), options).model, open_loop).mse(0);
   };
   // The disturbance and the sensor's noise alone give 2.7e-3.
   CHECK(next_step_error(quick_default) < 4e-3);
@@ -95,6 +96,81 @@ TEST_CASE("A cancelled default fit still gives a model, which beats persistence"
   const auto [model, report] = fit(plant_log(), plant_task, options);
   CHECK(report.stop_reason == StopReason::cancelled);
   CHECK((skill(model, plant_log(100, 1)) < 0.1).all());
+}
+
+TEST_CASE("Several logs of one plant are fitted as well as one", "[default]") {
+  std::vector<TimeSeries<double>> logs;
+  for (std::uint64_t seed = 2; seed < 12; ++seed) logs.push_back(simulate_test_plant(TestPlant::oscillator, 60, seed));
+  const auto model = fit(logs, test_plant_task(TestPlant::oscillator, 4), quick_default).model;
+  // Each log starts at rest, so a window across two of them would be far off. The sensor's noise alone gives 1e-4.
+  CHECK(test_plant_mse(model, TestPlant::oscillator) < 5e-4);
+}
+
+TEST_CASE("Training further learns a plant that has changed, beyond the old range", "[default]") {
+  const auto stronger = [](std::uint64_t seed) {
+    TimeSeries<double> log = simulate_test_plant(TestPlant::wiener, 600, seed);
+    log.values.col(0) = 2 * log.values.col(0).array() + 3;
+    return log;
+  };
+  const auto model = fit_test_plant(TestPlant::wiener, 300, quick_default);
+  const auto further =
+      fit_further(model, stronger(2), {.training = {.optimiser = Optimiser::lbfgs, .iterations = 300}});
+  CHECK(evaluate(further.model, stronger(3)).mse.mean() < 0.05 * evaluate(model, stronger(3)).mse.mean());
+}
+
+TEST_CASE("Intervals hold about the stated share of outcomes", "[default]") {
+  const auto model = fit_test_plant(TestPlant::noisy, 1000, quick_default);
+  const TimeSeries<double> log = simulate_test_plant(TestPlant::noisy, 3000, 1);
+  const Matrix<double> forecasts = all_forecasts(model, log);
+  const double probability = GENERATE(0.5, 0.9);
+  const Matrix<double> widths = model.interval_half_widths(probability);
+  for (Index step = 0; step < 4; ++step) {
+    const auto outcomes = log.values.col(0).segment(model.shape().history + 1 + step, forecasts.rows());
+    const double share = ((forecasts.col(step) - outcomes).array().abs() <= widths(step)).cast<double>().mean();
+    CHECK(std::abs(share - probability) < 0.05);
+  }
+  CHECK_THROWS_WITH(model.interval_half_widths(90), says("between 0 and 1"));
+  CHECK_THROWS_WITH(model.interval_half_widths(0.99999), says("held-out forecasts"));
+}
+
+TEST_CASE("At time 0 the forecast is the measurement", "[default]") {
+  const auto model = fit_test_plant(TestPlant::wiener, 100, quick_default);
+  const Matrix<double> measured = Random(0).normal_matrix(model.shape().history + 1, 1);
+  const Matrix<double> start = model.predict_at(measured, Matrix<double>::Ones(model.shape().span(), 1), {0});
+  CHECK(relative_difference(start, measured.bottomRows(1)) < 1e-15);
+}
+
+inline const SimulationOptions quick_simulation{
+    .order = 2, .hidden = {8}, .members = 1, .training = {.iterations = 300, .learning_rate = 2e-2, .batch_size = 8}};
+
+TEST_CASE("The simulator passes the common suite", "[default]") {
+  SimulationOptions options = quick_simulation;
+  options.order = 0;
+  options.history = 0;
+  options.hidden = {2};
+  options.training.iterations = 120;
+  check_forecaster(options);
+}
+
+TEST_CASE("A simulation follows the plant from inputs alone", "[default]") {
+  const auto model =
+      fit(simulate_test_plant(TestPlant::wiener, 400, 0), Forecasting{{"y"}, {"u"}}, quick_simulation).model;
+  TimeSeries<double> log = simulate_test_plant(TestPlant::wiener, 1003, 1);
+  const Matrix<double> outputs = simulate(model, log, 50);
+  CHECK(relative_difference(outputs, log.values.col(0).tail(953)) < 0.1);
+
+  log.values.col(0).tail(953).setConstant(missing<>);
+  CHECK(simulate(model, log, 50) == outputs);
+  CHECK_THROWS_WITH(simulate(model, log, 51), says("row 50 of the warm-up lacks an output"));
+  CHECK_THROWS_WITH(simulate(model, log, 3), says("needs at least 9"));
+  log.values(700, 2) = missing<>;
+  CHECK_THROWS_WITH(simulate(model, log, 50), says("row 700 lacks an input"));
+}
+
+TEST_CASE("A forecaster without a state simulates from its own forecasts", "[default]") {
+  const auto model = fit_test_plant(TestPlant::oscillator, 1000, LinearForecastOptions{});
+  const TimeSeries<double> log = simulate_test_plant(TestPlant::oscillator, 500, 1);
+  CHECK(relative_difference(simulate(model, log, 50), log.values.col(0).tail(450)) < 0.02);
 }
 
 }  // namespace oplearn::testing

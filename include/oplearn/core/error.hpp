@@ -19,11 +19,17 @@ namespace detail {
 
 /// Refers to anything that can be streamed, so that one function serves every message. That saves compile time.
 struct TextPart {
+  using Manipulator = std::ios_base&(std::ios_base&);
+
   const void* part;
   void (*write)(std::ostream&, const void*);
 
   TextPart(const char* words)
       : part(words), write([](std::ostream& stream, const void* p) { stream << static_cast<const char*>(p); }) {}
+  TextPart(Manipulator& manipulator)
+      : part(reinterpret_cast<const void*>(&manipulator)), write([](std::ostream& stream, const void* p) {
+          stream << reinterpret_cast<Manipulator*>(const_cast<void*>(p));
+        }) {}
   template <class Part>
   TextPart(const Part& value)
       : part(&value), write([](std::ostream& stream, const void* p) { stream << *static_cast<const Part*>(p); }) {}

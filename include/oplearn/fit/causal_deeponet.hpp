@@ -26,29 +26,18 @@ struct CausalDeepONetOptions {
   TrainOptions training{.iterations = 1000, .learning_rate = 2e-2, .batch_size = 64};
 };
 
-/// Sets the data's history and returns the members' architecture and the regressions at that history.
-template <class Scalar>
-std::pair<RecurrentBranchArchitecture, ForwardRidge> choose_structure(TrainingWindows<Scalar>& data,
-                                                                      const CausalDeepONetOptions& options) {
-  if (!options.history) {
-    // Even where a linear model needs no past, a network may.
-    const ForwardRidge widest = widest_ridge(data.all().signals());
-    data.set_history(
-        std::max(choose_history(widest, options.gate == Gate::strict), std::min<Index>(2, widest.shape().history)));
-  }
-  ForwardRidge ridge = forward_ridge(data.all());
-  const Gate gate = options.gate                                      ? *options.gate
-                    : needs_strict_gates(ridge, data.shape().history) ? Gate::strict
-                                                                      : Gate::step;
+/// From the options' gate, order, hidden and activation, and for those not set from what regressions show.
+template <class Options>
+RecurrentBranchArchitecture member_architecture(const ForwardRidge& ridge, const Options& options) {
+  const WindowShape& shape = ridge.shape();
+  const Gate gate = options.gate ? *options.gate : needs_strict_gates(ridge, shape.history) ? Gate::strict : Gate::step;
   // A multiple of four states fills the processor's registers.
-  const Index outputs = data.shape().outputs;
-  const Index order = options.order.value_or(4 * divide_up(2 * outputs + 3, 4) - outputs);
-  RecurrentBranchArchitecture member{.order = order,
-                                     .hidden = options.hidden,
-                                     .activation = options.activation,
-                                     .gate = gate,
-                                     .changes = ridge.changes()};
-  return {std::move(member), std::move(ridge)};
+  const Index order = options.order.value_or(4 * divide_up(2 * shape.outputs + 3, 4) - shape.outputs);
+  return {.order = order,
+          .hidden = options.hidden,
+          .activation = options.activation,
+          .gate = gate,
+          .changes = ridge.changes()};
 }
 
 namespace detail {
@@ -102,10 +91,16 @@ Fitted<Forecaster<Scalar>> fit_signals(Signals<Scalar> signals, const CausalDeep
   options.training.check();
   require_range("the number of members (each of the three folds needs one)", options.members, 3, 64);
   TrainingWindows<Scalar> data(std::move(signals), options.history.value_or(0), 0);
-  const auto structure = choose_structure(data, options);
-  const ForwardRidge& ridge = structure.second;
+  if (!options.history) {
+    // Even where a linear model needs no past, a network may.
+    const ForwardRidge widest = widest_ridge(data.all().signals());
+    const Index least = std::min<Index>(2, widest.shape().history);
+    data.set_history(std::max(least, choose_history(widest, options.gate == Gate::strict)));
+  }
+  const ForwardRidge ridge = forward_ridge(data.all());
+  const RecurrentBranchArchitecture structure = member_architecture(ridge, options);
   const WindowShape& shape = data.shape();
-  const bool strict = structure.first.gate == Gate::strict;
+  const bool strict = structure.gate == Gate::strict;
 
   const RidgeTerms fallback = safe_terms(ridge, shape.history, strict);
   const RidgeTerms linear_terms{shape.history, Levels::all, strict};
@@ -118,10 +113,11 @@ Fitted<Forecaster<Scalar>> fit_signals(Signals<Scalar> signals, const CausalDeep
 
   Windows<Scalar> all = data.all();
   all.error_weights = detail::balancing_weights<Scalar>(ridge, linear_choice.errors);
-  const RecurrentBranch<Scalar> member(shape, structure.first);
+  const RecurrentBranch<Scalar> member(shape, structure);
   std::vector<MemberTraining<Scalar>> members;
   for (Index i = 0; i < options.members; ++i) members.emplace_back(member, options.training.seed, i);
-  JointProgress progress(options.training.progress, 4.0 * static_cast<double>(options.members));
+  JointProgress progress(options.training.progress);
+  progress.plan(4.0 * static_cast<double>(options.members));
   const auto validated = detail::train_guarded_members(member, all, members, options.training, progress);
 
   const FoldForecasts<Scalar> forecasts{
@@ -138,7 +134,7 @@ Fitted<Forecaster<Scalar>> fit_signals(Signals<Scalar> signals, const CausalDeep
   const BlendChooser<Scalar> chooser(all, strict, forecasts);
   const ForecastBlend blend = chooser.choose();
 
-  GuardedArchitecture architecture{{structure.first, options.members}};
+  GuardedArchitecture architecture{{structure, options.members}};
   architecture.fade.cover(all.signals(), all.signals().rows());
   const auto network = std::make_shared<const GuardedCausalDeepONet<Scalar>>(shape, architecture);
   const Matrix<double> safe = safe_map(ridge.folds());
@@ -152,8 +148,7 @@ Fitted<Forecaster<Scalar>> fit_signals(Signals<Scalar> signals, const CausalDeep
   FitReport report = joint_report(members, progress);
   report.training_samples = all.count();
   report.validation_samples = std::ssize(forecasts.origins);
-  report.notes.push_back(
-      text("reads ", shape.history, " past samples, with ", name_of(structure.first.gate), " gates"));
+  report.notes.push_back(text("reads ", shape.history, " past samples, with ", name_of(structure.gate), " gates"));
   for (Index j = 0; j < shape.outputs; ++j) {
     report.notes.push_back(
         text("validation gives ", all.signals().task.outputs[j], " ", std::lround(100 * blend.networks(j)),

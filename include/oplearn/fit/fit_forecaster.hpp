@@ -35,6 +35,7 @@ class TrainingWindows {
   void set_history(Index history) { all_ = {signals_, WindowShape::of(signals_.task, history)}; }
 
   const WindowShape& shape() const { return all_.shape(); }
+  Index cut() const { return cut_; }
   const Windows<Scalar>& all() const { return all_; }
   Windows<Scalar> training() const { return all_.within(0, cut_); }
   Windows<Scalar> validation() const { return all_.within(cut_, signals_.rows()); }
@@ -81,7 +82,9 @@ Fitted<Forecaster<Scalar>> train_forecaster(
     Vector<Scalar> parameters, const TrainOptions& options) {
   const ThreadScope threads(options.threads);
   const Windows<Scalar> validation = data.validation();
-  FitReport report = train(*network, parameters, data.training(), &validation, options);
+  // An optimiser that takes every window in every step gains little from more than these.
+  const Index limit = options.optimiser == Optimiser::adam ? data.all().count() : 20'000;
+  FitReport report = train(*network, parameters, data.training().thinned(limit), &validation, options);
   return {data.validated_model(std::move(network), std::move(parameters)), std::move(report)};
 }
 
@@ -97,9 +100,9 @@ Fitted<Forecaster<Scalar>> train_forecaster(const TrainingWindows<Scalar>& data,
 
 /// Fits to several separate logs of one plant, oldest first. No window spans two of them.
 template <class Scalar, class Options>
-Fitted<Forecaster<Scalar>> fit(std::span<const TimeSeries<Scalar>> logs, const Forecasting& task,
-                               const Options& options) {
+Fitted<Forecaster<Scalar>> fit(std::span<const TimeSeries<Scalar>> logs, Forecasting task, const Options& options) {
   const Stopwatch watch;
+  if constexpr (requires { options.completed(task); }) task = options.completed(task);
   Fitted<Forecaster<Scalar>> fitted = fit_signals(Signals<Scalar>(logs, task), options);
   fitted.report.seconds = watch.seconds();
   return fitted;
@@ -112,21 +115,6 @@ Fitted<Forecaster<Scalar>> fit(const std::vector<TimeSeries<Scalar>>& logs, cons
 template <class Scalar, class Options>
 Fitted<Forecaster<Scalar>> fit(const TimeSeries<Scalar>& log, const Forecasting& task, const Options& options) {
   return fit(std::span(&log, 1), task, options);
-}
-
-/// Trains a fitted model further on new logs, keeping its architecture and scalers. The result is no worse than the
-/// model was on the last `validation_fraction` of the new data.
-template <class Scalar>
-Fitted<Forecaster<Scalar>> fit_further(const Forecaster<Scalar>& model,
-                                       std::span<const TimeSeries<std::type_identity_t<Scalar>>> logs,
-                                       const TrainOptions& options = {.learning_rate = 1e-3},
-                                       double validation_fraction = 0.2) {
-  Signals<Scalar> signals = model.signals_of(logs);
-  signals.period = model.period();
-  const TrainingWindows<Scalar> data(std::move(signals), model.shape().history, validation_fraction,
-                                     &model.parts().scalers);
-  const auto adapted = model.network()->adapted_to(data.all().signals());
-  return train_forecaster(data, adapted ? adapted : model.network(), model.parts().parameters, options);
 }
 
 }  // namespace oplearn

@@ -44,17 +44,20 @@ inline Index choose_history(const ForwardRidge& ridge, bool strict) {
                  scores.begin()];
 }
 
-/// Whether the inputs that go with an output sample are a controller's answer to it, rather than its cause.
-/// That takes two signs: past outputs help to predict the inputs, so there is feedback; and the outputs seem to move
-/// at once against the way that lasting inputs move them, as they do when feedback is negative.
-inline bool shows_controller(const ForwardRidge& ridge, Index history) {
+/// Whether past measurements help to predict the inputs, which shows feedback; and the covariance of what the whole
+/// past leaves unexplained of the inputs' next change.
+struct InputSurprise {
+  bool feedback;
+  Matrix<double> covariance;
+};
+
+inline InputSurprise input_surprise(const ForwardRidge& ridge, Index history) {
   const WindowShape& shape = ridge.shape();
   const Matrix<double>& sums = ridge.sums();
   const double windows = sums(ridge.constant(), ridge.constant());
   std::vector<Index> next_inputs(shape.inputs);
   std::iota(next_inputs.begin(), next_inputs.end(), shape.inputs_at(1));
-  // The covariance of what these features leave unexplained of the next change of the inputs.
-  const auto surprise = [&](const std::vector<Index>& features) {
+  const auto unexplained_by = [&](const std::vector<Index>& features) {
     const Matrix<double> gram = sums(features, features);
     const Cholesky<double> factor(view(gram), 1e-6 * windows);
     const Matrix<double> cross = sums(next_inputs, features);
@@ -65,31 +68,39 @@ inline bool shows_controller(const ForwardRidge& ridge, Index history) {
   };
   std::vector<Index> past = ridge.features_of({history, Levels::all, true});
   past.resize(past.size() - (shape.horizon - 1) * shape.inputs);
-  const Matrix<double> unexplained = surprise(past);
+  const Matrix<double> covariance = unexplained_by(past);
   const auto measured_terms =
       static_cast<double>(std::erase_if(past, [&](Index i) { return i < shape.measured_at(1); }));
-  const Eigen::ArrayXd gain = surprise(past).diagonal().array() - unexplained.diagonal().array();
+  const Eigen::ArrayXd gain = unexplained_by(past).diagonal() - covariance.diagonal();
   // Three times what as many useless terms would gain.
-  if (!(gain > (0.01 + 3 * measured_terms / windows) * unexplained.diagonal().array() + 1e-9 * windows).any())
-    return false;
-
-  const Vector<double> penalties = Vector<double>::Constant(shape.outputs, 1e-3);
-  const auto weights = ridge.fit({history, Levels::all, false}, penalties, ridge.folds());
-  double agreement = 0;
-  for (Index j = 0; j < shape.outputs; ++j) {
-    const RowVector<double> push =
-        weights.row(j).segment(shape.inputs_at(0), shape.inputs).cwiseProduct(ridge.changes().inputs);
-    agreement += weights.row(j).segment(shape.inputs_at(1), shape.inputs).lazyProduct(unexplained).dot(push) /
-                 (sums(ridge.target(j), ridge.target(j)) + 1e-300);
-  }
-  return agreement < 0;
+  const double chance = 0.01 + 3 * measured_terms / windows;
+  return {(gain > chance * covariance.diagonal().array() + 1e-9 * windows).any(), covariance};
 }
 
 /// Whether to keep the input at a step from the forecast for that step: yes, unless it helps and is a cause.
+///
+/// A controller's answer to an output helps too. Negative feedback gives it away: the outputs seem to move at once
+/// against the way that lasting inputs move them. A plant can do that as well, so it is believed if the help is
+/// great and nothing shows feedback.
 inline bool needs_strict_gates(const ForwardRidge& ridge, Index history) {
-  const Eigen::ArrayXd open = ridge.choose_penalties({history, Levels::all, false}).errors;
-  const Eigen::ArrayXd strict = ridge.choose_penalties({history, Levels::all, true}).errors;
-  return !(open < 0.98 * strict).any() || shows_controller(ridge, history);
+  const WindowShape& shape = ridge.shape();
+  const RidgeTerms open{history, Levels::all, false};
+  const Eigen::ArrayXd ratio =
+      ridge.choose_penalties(open).errors / ridge.choose_penalties({history, Levels::all, true}).errors;
+  if (!(ratio < 0.98).any()) return true;
+  const InputSurprise surprise = input_surprise(ridge, history);
+  if ((ratio < 0.5).any() && !surprise.feedback) return false;
+
+  const ForwardRidge::Weights weights = ridge.fit(open, Vector<double>::Constant(shape.outputs, 1e-3), ridge.folds());
+  double agreement = 0;
+  for (Index j = 0; j < shape.outputs; ++j) {
+    const RowVector<double> at_once = weights.row(j).segment(shape.inputs_at(1), shape.inputs);
+    const RowVector<double> lasting =
+        weights.row(j).segment(shape.inputs_at(0), shape.inputs).cwiseProduct(ridge.changes().inputs);
+    agreement += at_once.lazyProduct(surprise.covariance).dot(lasting) /
+                 (ridge.sums()(ridge.target(j), ridge.target(j)) + 1e-300);
+  }
+  return agreement < 0;
 }
 
 /// The terms to fall back on outside the training data: changes alone, unless the plant plainly does not care about

@@ -14,8 +14,9 @@ namespace oplearn {
 /// Sums the progress of many trainings, some on other threads, for the caller's one callback.
 class JointProgress {
  public:
-  JointProgress(const ProgressCallback& callback, double planned_work) : callback_(callback), planned_(planned_work) {}
+  explicit JointProgress(const ProgressCallback& callback) : callback_(callback) {}
 
+  void plan(double work) { planned_ = work; }
   bool cancelled() const { return cancelled_; }
   Index iterations() const { return iterations_; }
 
@@ -34,7 +35,7 @@ class JointProgress {
 
  private:
   const ProgressCallback& callback_;
-  double planned_;
+  double planned_ = 1;
   std::thread::id owner_ = std::this_thread::get_id();
   std::atomic<double> done_ = 0;
   std::atomic<Index> iterations_ = 0;
@@ -63,7 +64,8 @@ struct MemberTraining {
   void run(const Network<Scalar>& network, const Windows<Scalar>& windows, double evidence, TrainOptions options,
            JointProgress& progress, double work) {
     if (progress.cancelled()) return;
-    const double error = std::fmin(1.0, NetworkLoss<Scalar>(network, windows.thinned(1000)).value(parameters));
+    const double error = std::fmin(
+        1.0, NetworkLoss<Scalar>(network, windows.thinned(16000 / windows.shape().horizon + 1)).value(parameters));
     options.weight_decay += prior * error / evidence;
     options.seed = seed++;
     options.threads = 0;

@@ -33,7 +33,8 @@ struct RecurrentBranchArchitecture {
 ///   s_i+1 = s_i + rate * branch(s_i, u_i, u_i+1 - u_i)    (with strict gates, without the last argument)
 ///
 /// The outputs are the first states. With zero weights nothing changes, which is where weight decay leads. The rate
-/// of an output is its usual change per sample.
+/// of an output is its usual change per sample. That of the other states is 1: were they slow, they could grow
+/// unnoticed within the windows of training, and blow up a long simulation.
 template <class Scalar>
 class RecurrentBranch final : public Network<Scalar> {
  public:
@@ -43,10 +44,8 @@ class RecurrentBranch final : public Network<Scalar> {
     require_range("the order", architecture.order, 0, 1024);
     changes_.check(shape);
     const Index states = shape.outputs + architecture.order;
-    rate_.setConstant(states, changes_.measured.head(shape.outputs).mean());
+    rate_.setOnes(states);
     rate_.head(shape.outputs) = changes_.measured.head(shape.outputs);
-    root_rate_ = rate_;
-    root_rate_.tail(architecture.order).setOnes();
 
     ParameterLayout layout;
     branch_ = {layout, states + shape.inputs * (immediate_ ? 2 : 1), architecture.hidden, states,
@@ -119,7 +118,7 @@ class RecurrentBranch final : public Network<Scalar> {
         }
       }
     }
-    tape.change.matrix() = d.middle_cols(0, states()).matrix() * root_rate_.asDiagonal();
+    tape.change.matrix() = d.middle_cols(0, states()).matrix() * rate_.asDiagonal();
     flat(tape.d_features).setZero();
     root_.backward(weights.parameters, tape.features, tape.change, tape.root_tape, tape.work, sink,
                    dx.data ? tape.d_features : dx);
@@ -136,7 +135,7 @@ class RecurrentBranch final : public Network<Scalar> {
     const Tape tape(*this, x.rows, scratch);
     const Index n = states();
     const Index size = this->sizes_.parameters;
-    LocalJacobians root(root_, root_rate_, 1, size);
+    LocalJacobians root(root_, rate_, 1, size);
     LocalJacobians branch(branch_, rate_, std::min<Index>(shape_.horizon, 8), branch_size_);
     Matrix<Scalar> sensitivity(n, size);
     Matrix<Scalar> next(n, size);
@@ -226,7 +225,7 @@ class RecurrentBranch final : public Network<Scalar> {
     root_.forward(parameters, tape.features, tape.change, tape.root_tape);
     const View<Scalar> state = state_at(tape, 0);
     for (Index i = 0; i < x.rows; ++i) {
-      for (Index j = 0; j < states(); ++j) state(i, j) = tape.change(i, j) * root_rate_(j);
+      for (Index j = 0; j < states(); ++j) state(i, j) = tape.change(i, j) * rate_(j);
       for (Index j = 0; j < shape_.outputs; ++j) state(i, j) += x(i, shape_.measured_at(0) + j);
     }
   }
@@ -254,7 +253,6 @@ class RecurrentBranch final : public Network<Scalar> {
   ChangeFeatures<Scalar> changes_;
   bool immediate_;  ///< whether the input at the end of a step acts within it
   RowVector<Scalar> rate_;
-  RowVector<Scalar> root_rate_;
   SkipMlp branch_;
   SkipMlp root_;
   Index branch_size_ = 0;  ///< the branch's parameters come first

@@ -32,6 +32,7 @@ class RecurrentEnsemble final : public ForecastNetwork<Scalar> {
     this->sizes_.chunk_rows = member_.sizes().chunk_rows;
   }
 
+  const Architecture& architecture() const { return architecture_; }
   const RecurrentBranch<Scalar>& member() const { return member_; }
   Index members() const { return architecture_.members; }
 

@@ -40,7 +40,9 @@ inline void check_predictor(const Forecaster<double>& model, double spread = 0.7
   CHECK(relative_difference(forecast, reference(window)) < 1e-12);
   const Matrix<double> differences = window_differences(window, scales, reference);
   for (Index i = 0; i < jacobian.rows(); ++i) {
-    CHECK(relative_difference(jacobian.row(i).cwiseProduct(scales), differences.row(i)) < 1e-6);
+    const double rounding_of_differences = 2e-16 * std::abs(forecast(i)) / 1e-5;
+    CHECK((jacobian.row(i).cwiseProduct(scales) - differences.row(i)).norm() <=
+          1e-6 * differences.row(i).norm() + rounding_of_differences);
   }
   Index outside_pattern = 0;
   for (Index i = 0; i < jacobian.size(); ++i) {
@@ -79,6 +81,14 @@ TEST_CASE("The Causal-DeepONet's predictor is exact for every activation and gat
         {.hidden = {9, 5}, .rank = 5, .activation = static_cast<Activation>(i), .gate = static_cast<Gate>(i % 3)}));
   }
   check_predictor(random_model<CausalDeepONet>({1, 1, 9, 0, 2}, {.hidden = {}, .rank = 1}));
+}
+
+TEST_CASE("The default model's predictor is exact inside and outside the training range", "[predictor]") {
+  const Gate gate = GENERATE(Gate::step, Gate::strict);
+  for (const double spread : {0.2, 1.5}) check_predictor(random_default(predictor_shape, gate), spread);
+  for (const std::vector<Index>& hidden : {std::vector<Index>{}, {5, 17}}) {
+    check_predictor(random_model<RecurrentEnsemble>(predictor_shape, random_ensemble(predictor_shape, gate, hidden)));
+  }
 }
 
 TEST_CASE("The published network's patterns are block triangular and block diagonal", "[predictor]") {

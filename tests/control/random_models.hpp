@@ -55,10 +55,31 @@ inline Matrix<double> inputs_of(const WindowShape& shape, const RowVector<double
   return View<const double>{window.data() + shape.measured_at(1), shape.span(), shape.inputs}.matrix();
 }
 
+inline RecurrentEnsembleArchitecture random_ensemble(const WindowShape& shape, Gate gate,
+                                                     const std::vector<Index>& hidden = {9}) {
+  const auto usual_changes = [](Index channels) { return RowVector<double>::LinSpaced(channels, 0.2, 0.5).eval(); };
+  return {.member = {.order = 3,
+                     .hidden = hidden,
+                     .root_hidden = hidden,
+                     .gate = gate,
+                     .changes = {usual_changes(shape.measured), usual_changes(shape.inputs)}},
+          .members = 3};
+}
+
+/// Its training range is one scale unit on either side of the mean.
+inline Forecaster<double> random_default(const WindowShape& shape, Gate gate) {
+  const RowVector<double> edge = RowVector<double>::Ones(shape.measured + shape.inputs);
+  return random_model<GuardedCausalDeepONet>(shape, {random_ensemble(shape, gate), {-edge, edge}});
+}
+
 /// One of every kind.
 inline std::vector<Forecaster<double>> random_forecasters(const WindowShape& shape) {
   std::vector<Forecaster<double>> models{random_model<CausalDeepONet>(shape, {.hidden = {20, 7}, .rank = 3}),
-                                         random_model<MlpForecast>(shape, {}), random_model<RnnForecast>(shape, {}),
+                                         random_model<MlpForecast>(shape, {}),
+                                         random_default(shape, Gate::step),
+                                         random_model<CausalLinear>(shape, {}),
+                                         random_model<RecurrentEnsemble>(shape, random_ensemble(shape, Gate::strict)),
+                                         random_model<RnnForecast>(shape, {}),
                                          random_model<LstmForecast>(shape, {})};
   if (shape.inputs > 0) models.push_back(random_model<DeepONetForecast>(shape, {{6}, {5}, 4}));
   return models;

@@ -47,7 +47,7 @@ class Mpc {
     const Status status = replan(measured, disturbances);
     planner_.cost.previous = plan().row(0);
     record_applied();
-    inputs.array() = plan().row(0);
+    std::copy_n(plan().data(), inputs.size, inputs.data);
     return status;
   }
 
@@ -75,7 +75,7 @@ class Mpc {
   [[nodiscard]] Status set_applied(In inputs) noexcept {
     const Status status = input_status(inputs, plan().cols());
     if (status != Status::ok) return status;
-    planner_.cost.previous = inputs.array();
+    std::copy_n(inputs.data, inputs.size, planner_.cost.previous.data());
     record_applied();
     return Status::ok;
   }

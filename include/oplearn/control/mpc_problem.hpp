@@ -41,7 +41,7 @@ struct MpcOptions {
   std::vector<Controlled> outputs;
   Index moves = 0;           ///< inputs are held after this many steps; 0 means the horizon
   Index iterations = 30;     ///< the cap on linearisations in one step
-  double tolerance = 1e-5;   ///< stop when a further iteration promises less than this share of the cost
+  double tolerance = 1e-4;   ///< stop when a step promises, or misses its promise by, less than this share of the cost
   double offset_gain = 0.1;  ///< how much of each new forecast error enters the correction; 0 turns it off
 };
 

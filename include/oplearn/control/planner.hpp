@@ -61,7 +61,11 @@ class Planner {
       const double promised = value.cost - linearised_cost();
       const double enough = cost.problem.tolerance * value.magnitude;
       if (promised <= 0) return Status::ok;
+      const double expected = value.cost - promised;
+      const bool undamped = damping * solver_.solution().squaredNorm() <= enough;
       if (!search(promised, enough, damping) || promised <= enough) return Status::ok;
+      // The model was as good as linear over this step, so its end is the optimum.
+      if (undamped && std::abs(value.cost - expected) <= enough) return Status::ok;
     }
     return Status::iteration_limit;
   }

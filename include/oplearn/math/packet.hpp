@@ -12,6 +12,7 @@
 namespace oplearn::simd {
 
 using Eigen::internal::PacketBlock;
+using Eigen::internal::padd;
 using Eigen::internal::ploadu;
 using Eigen::internal::pmadd;
 using Eigen::internal::pmul;

@@ -88,29 +88,31 @@ struct Product {
   Index b_step = 0;
 };
 
-/// `Rows` x `Count` registers of c, at row i and column j.
+/// `Rows` x `Count` registers of c, at row i and column j. At the right edge the last register overlaps the one before.
 template <int Rows, int Size, int Count, class Job>
 EIGEN_ALWAYS_INLINE void product_tile(const Job& p, Index i, Index j) {
   using Scalar = typename Job::Scalar;
   using Packet = simd::Packet<Scalar, Size>;
   constexpr Index lanes = simd::lanes<Packet>;
+  const Index last = std::min(j + (Count - 1) * lanes, p.c.cols - lanes);
+  const auto column = [&](int n) { return n + 1 < Count ? j + n * lanes : last; };
   Packet sum[Rows][Count];
 #pragma GCC unroll 8
   for (int r = 0; r < Rows; ++r) {
 #pragma GCC unroll 8
     for (int n = 0; n < Count; ++n) {
-      sum[r][n] = p.start.data ? simd::ploadu<Packet>(&p.start(i + r, j + n * lanes)) : simd::pset1<Packet>(Scalar{0});
+      sum[r][n] = p.start.data ? simd::ploadu<Packet>(&p.start(i + r, column(n))) : simd::pset1<Packet>(Scalar{0});
     }
   }
   const Scalar* a = p.a.data + i * p.a.row_stride;
-  const Scalar* b = p.b.data + j + (Job::stacked ? i * p.b_step : 0);
+  const Scalar* b = p.b.data + (Job::stacked ? i * p.b_step : 0);
   for (Index k = 0; k < p.b.rows; ++k) {
     Packet right[Count];
 #pragma GCC unroll 8
     for (int r = 0; r < Rows; ++r) {
       if (r == 0 || Job::stacked) {
 #pragma GCC unroll 8
-        for (int n = 0; n < Count; ++n) right[n] = simd::ploadu<Packet>(b + k * p.b.stride + r * p.b_step + n * lanes);
+        for (int n = 0; n < Count; ++n) right[n] = simd::ploadu<Packet>(b + k * p.b.stride + r * p.b_step + column(n));
       }
       const Packet left = simd::pset1<Packet>(a[k * p.a.column_stride + r * p.a.row_stride]);
 #pragma GCC unroll 8
@@ -120,7 +122,7 @@ EIGEN_ALWAYS_INLINE void product_tile(const Job& p, Index i, Index j) {
 #pragma GCC unroll 8
   for (int r = 0; r < Rows; ++r) {
 #pragma GCC unroll 8
-    for (int n = 0; n < Count; ++n) simd::pstoreu(&p.c(i + r, j + n * lanes), sum[r][n]);
+    for (int n = 0; n < Count; ++n) simd::pstoreu(&p.c(i + r, column(n)), sum[r][n]);
   }
 }
 
@@ -139,10 +141,10 @@ void product_columns(const Job& product, Index j) {
   constexpr Index width = Index{lanes} * Count;
   // A stacked tile reuses nothing: it only needs enough independent sums to hide their latency.
   constexpr int rows = Job::stacked ? std::min(5, 8 / Count) : std::min(8, (simd::registers - Count - 2) / Count);
-  for (; j + width <= p.c.cols; j += width) product_strip<rows, Size, Count>(p, 0, j);
-  if (j == p.c.cols) return;
+  for (; j + (Count > 1 ? width - lanes + 1 : width) <= p.c.cols; j += width) product_strip<rows, Size, Count>(p, 0, j);
+  if (j >= p.c.cols) return;
   if constexpr (Count > 1) {
-    product_columns<Size, Count / 2>(product, j);
+    product_columns<Size, Count - 1>(product, j);
   } else if constexpr (lanes > 1) {
     product_columns<lanes / 2, 1>(product, j);
   }
@@ -177,10 +179,10 @@ void multiply(std::type_identity_t<LeftFactor<Scalar>> a, ConstView<Scalar> b, V
   detail::run_product<Scalar>({a, b, {bias, c.rows, c.cols, 0}, c});
 }
 
-/// Row i of c is row i of a times a matrix of its own, plus a bias of its own. Both lie i * `step` after the first.
+/// Row i of c is row i of `start`, plus row i of a times a matrix of its own, which lies i * `step` after b.
 template <class Scalar>
-void multiply_stacked(ConstView<Scalar> a, ConstView<Scalar> b, View<Scalar> c, const Scalar* bias, Index step) {
-  const detail::Product<Scalar, true> product{a, b, {bias, c.rows, c.cols, step}, c, step};
+void multiply_stacked(ConstView<Scalar> a, ConstView<Scalar> b, Index step, ConstView<Scalar> start, View<Scalar> c) {
+  const detail::Product<Scalar, true> product{a, b, start, c, step};
   detail::product_columns<simd::widest<Scalar>, simd::registers / 8>(product, 0);
 }
 

@@ -49,6 +49,15 @@ template <class Scalar>
   });
 }
 
+/// `sum` may be one of the rows.
+template <class Scalar>
+[[gnu::flatten]] void sum_rows(ConstView<Scalar> rows, Scalar* sum) {
+  detail::each_register<Scalar>(rows.cols, [=]<class Packet>(Packet total, Index j) {
+    for (Index i = 0; i < rows.rows; ++i) total = simd::padd(total, simd::ploadu<Packet>(&rows(i, j)));
+    simd::pstoreu(sum + j, total);
+  });
+}
+
 /// to(i, j) = from(i, j) * factors[j], times row_factors[i] if there are any. `from` may be `to`.
 template <class Scalar>
 [[gnu::flatten]] void scale_columns(ConstView<Scalar> from, const std::type_identity_t<Scalar>* factors,

@@ -83,9 +83,10 @@ class CausalEvaluator final : public WindowEvaluator<Scalar> {
     transpose(hessian.middle_rows(0, past).middle_cols(past, future), hessian.middle_rows(past, future));
 
     scale_columns(of_terms, branches_.outputs(), of_factor);
-    root_.add_hessian(of_factor.data, hessian);
+    root_.add_hessian(of_factor.data, hessian, 0);
     scale_columns(of_terms, root_.outputs(), of_factor);
-    branches_.add_hessian(of_factor.data, hessian.middle_rows(past, future).middle_cols(past, future));
+    branches_.add_hessian(of_factor.data, hessian.middle_rows(past, future).middle_cols(past, future),
+                          shape_.inputs * (hessian.stride + 1));
   }
 
   /// At a sample, where a step gate jumps, the rate is that of the side to which the value belongs.

@@ -7,6 +7,7 @@
 #include "oplearn/models/causal_evaluator.hpp"
 #include "oplearn/models/deeponet_evaluator.hpp"
 #include "oplearn/models/forecaster.hpp"
+#include "oplearn/models/guarded_evaluator.hpp"
 
 namespace oplearn {
 
@@ -130,6 +131,12 @@ class ForecastPredictor {
     const ForecastNetwork<Scalar>& network = *model.network();
     if (const auto* published = dynamic_cast<const CausalDeepONet<Scalar>*>(&network)) {
       return std::make_unique<CausalEvaluator<Scalar>>(*published, model.weights());
+    }
+    if (const auto* guarded = dynamic_cast<const GuardedCausalDeepONet<Scalar>*>(&network)) {
+      return std::make_unique<GuardedEvaluator<Scalar>>(*guarded, model.weights());
+    }
+    if (const auto* simulator = dynamic_cast<const RecurrentEnsemble<Scalar>*>(&network)) {
+      return std::make_unique<RecurrentEvaluator<Scalar>>(*simulator, model.weights());
     }
     if (const auto* baseline = dynamic_cast<const DeepONetForecast<Scalar>*>(&network)) {
       return std::make_unique<DeepONetForecastEvaluator<Scalar>>(*baseline, model.weights());

@@ -63,6 +63,9 @@ class RecurrentBranch final : public Network<Scalar> {
   }
 
   Index states() const { return rate_.size(); }
+  bool strict() const { return !immediate_; }
+  const ChangeFeatures<Scalar>& changes() const { return changes_; }
+  const RowVector<Scalar>& rate() const { return rate_; }
   const SkipMlp& root() const { return root_; }
   const SkipMlp& branch() const { return branch_; }
 

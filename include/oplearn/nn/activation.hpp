@@ -4,7 +4,7 @@
 #include <array>
 
 #include "oplearn/core/types.hpp"
-#include "oplearn/math/packet.hpp"
+#include "oplearn/math/lanes.hpp"
 
 namespace oplearn {
 
@@ -16,30 +16,27 @@ constexpr bool needs_input(Activation activation) { return activation >= Activat
 
 namespace detail {
 
-template <class Scalar>
-using Lanes = Eigen::Array<Scalar, simd::widest<Scalar>, 1>;
+using simd::Lanes;
 
 /// out = f(a, b, out), a register at a time. The tail takes the same path, so a value's place never changes its bits.
 template <class Scalar, class Function>
 EIGEN_ALWAYS_INLINE void map_lanes(const Scalar* a, const Scalar* b, Scalar* out, Index count, const Function& f) {
-  using Block = Lanes<Scalar>;
-  using Read = Eigen::Map<const Block>;
-  constexpr Index size = simd::widest<Scalar>;
+  using L = Lanes<Scalar>;
   Index i = 0;
-  for (; i + size <= count; i += size) Eigen::Map<Block>(out + i) = f(Read(a + i), Read(b + i), Read(out + i));
+  for (; i + L::size <= count; i += L::size) f(L::load(a + i), L::load(b + i), L::load(out + i)).store(out + i);
   if (i == count) return;
+  std::array<Scalar, L::size> padded{};
   const auto tail = [&](const Scalar* values) {
-    Block block = Block::Zero();
-    std::copy(values + i, values + count, block.data());
-    return block;
+    std::copy(values + i, values + count, padded.data());
+    return L::load(padded.data());
   };
-  const Block result = f(tail(a), tail(b), tail(out));
-  std::copy_n(result.data(), count - i, out + i);
+  f(tail(a), tail(b), tail(out)).store(padded.data());
+  std::copy_n(padded.data(), count - i, out + i);
 }
 
 template <class Scalar>
 EIGEN_ALWAYS_INLINE Lanes<Scalar> logistic(const Lanes<Scalar>& z) {
-  return 1 / (1 + (-z).min(Scalar{80}).exp());
+  return 1 / (1 + (-z).min(80).exp());
 }
 
 // GELU in its tanh form, which is z * logistic(z * (linear + cubic z^2)).
@@ -58,22 +55,16 @@ template <class Scalar>
   };
   switch (activation) {
     case Activation::tanh:
-      // Eigen 3.4 has no vector tanh for double.
-      if constexpr (std::is_same_v<Scalar, double>) {
-        return apply([](const L& x) -> L { return 2 * logistic<Scalar>(2 * x) - 1; });
-      } else {
-        return apply([](const L& x) -> L { return x.tanh(); });
-      }
+      return apply([](const L& x) -> L { return x.tanh(); });
     case Activation::relu:
-      return apply([](const L& x) -> L { return x.max(Scalar{0}); });
+      return apply([](const L& x) -> L { return x.max(0); });
     case Activation::sigmoid:
       return apply([](const L& x) -> L { return logistic<Scalar>(x); });
     case Activation::silu:
       return apply([](const L& x) -> L { return x * logistic<Scalar>(x); });
     case Activation::gelu:
-      return apply([](const L& x) -> L {
-        return x * logistic<Scalar>(x * (Scalar(detail::gelu_linear) + Scalar(detail::gelu_cubic) * x * x));
-      });
+      return apply(
+          [](const L& x) -> L { return x * logistic<Scalar>(x * (detail::gelu_linear + detail::gelu_cubic * x * x)); });
     case Activation::sine:
       return apply([](const L& x) -> L { return x.sin(); });
   }
@@ -93,16 +84,16 @@ template <class Scalar>
       return apply([](const L&, const L& y) -> L { return 1 - y * y; });
     case Activation::relu:
       // A comparison would not be vectorised; this is 1 for every positive normal number.
-      return apply([](const L&, const L& y) -> L { return (y * std::numeric_limits<Scalar>::max()).min(Scalar{1}); });
+      return apply([](const L&, const L& y) -> L { return (y * std::numeric_limits<Scalar>::max()).min(1); });
     case Activation::sigmoid:
       return apply([](const L&, const L& y) -> L { return y * (1 - y); });
     case Activation::silu:
       return apply([](const L& x, const L& y) -> L { return y + logistic<Scalar>(x) * (1 - y); });
     case Activation::gelu:
       return apply([](const L& x, const L& y) -> L {
-        const L cubic = Scalar(detail::gelu_cubic) * x * x;
-        const L gate = logistic<Scalar>(x * (Scalar(detail::gelu_linear) + cubic));
-        return gate + y * (1 - gate) * (Scalar(detail::gelu_linear) + 3 * cubic);
+        const L cubic = detail::gelu_cubic * x * x;
+        const L gate = logistic<Scalar>(x * (detail::gelu_linear + cubic));
+        return gate + y * (1 - gate) * (detail::gelu_linear + 3 * cubic);
       });
     case Activation::sine:
       return apply([](const L& x, const L&) -> L { return x.cos(); });
@@ -118,7 +109,7 @@ template <class Scalar>
     detail::map_lanes(z, a, delta, count, [&](const L& x, const L& y, const L& d) -> L { return d * curvature(x, y); });
   };
   // Of x logistic(x (linear + cubic x^2)).
-  const auto apply_gated = [&](Scalar linear, Scalar cubic) {
+  const auto apply_gated = [&](double linear, double cubic) {
     apply([&](const L& x, const L&) -> L {
       const L bend = cubic * x * x;
       const L gate = detail::logistic<Scalar>(x * (linear + bend));
@@ -136,7 +127,7 @@ template <class Scalar>
     case Activation::silu:
       return apply_gated(1, 0);
     case Activation::gelu:
-      return apply_gated(Scalar(detail::gelu_linear), Scalar(detail::gelu_cubic));
+      return apply_gated(detail::gelu_linear, detail::gelu_cubic);
     case Activation::sine:
       return apply([](const L&, const L& y) -> L { return -y; });
   }

@@ -12,6 +12,10 @@ namespace oplearn {
 template <class Scalar>
 class MlpJet {
  public:
+  MlpJet() = default;
+  MlpJet(MlpJet&&) noexcept = default;
+  MlpJet& operator=(MlpJet&&) noexcept = default;
+
   /// The parameters must outlive it.
   MlpJet(const Mlp& mlp, const Scalar* parameters)
       : parameters_(parameters),
@@ -39,8 +43,9 @@ class MlpJet {
     View<const Scalar> in{x, copies_, inputs_, input_step_};
     for (Layer& layer : layers_) {
       const Dense& dense = layer.dense;
-      multiply_stacked(in, dense.weights(parameters_), View<Scalar>{layer.z.data(), copies_, dense.outputs},
-                       dense.bias(parameters_), dense.size());
+      multiply_stacked(in, dense.weights(parameters_), dense.size(),
+                       {dense.bias(parameters_), copies_, dense.outputs, dense.size()},
+                       View<Scalar>{layer.z.data(), copies_, dense.outputs});
       if (&layer == &layers_.back()) break;
       activate(activation_, layer.z.data(), layer.a.data(), layer.z.size());
       in = {layer.a.data(), copies_, dense.outputs};
@@ -68,9 +73,9 @@ class MlpJet {
     return view(layers_.back().tangents).middle_cols(0, copies_ * layers_.back().dense.outputs);
   }
 
-  /// Adds the Hessian of the outputs' weighted sum to a square over all inputs. Only activations bend, so it is the
-  /// sum over hidden units of (d sum / d unit) (second derivative) (tangent) (tangent)'.
-  void add_hessian(const Scalar* weights, View<Scalar> hessian) {
+  /// Adds the Hessian of each copy's weighted outputs to a square, which lies copy * `step` values after `first`.
+  /// Only activations bend, so it is the sum over hidden units of (d sum / d unit) (curvature) tangent tangent'.
+  void add_hessian(const Scalar* weights, View<Scalar> first, Index step) {
     std::copy_n(weights, tangents().cols, layers_.back().adjoint.data());
     for (std::size_t l = layers_.size() - 1; l > 0; --l) {
       const Layer& above = layers_[l];
@@ -89,7 +94,7 @@ class MlpJet {
       for (Index copy = 0; copy < copies_; ++copy) {
         transpose(of_copy(layer, view(layer.tangents), copy), flipped);
         multiply_add(of_copy(layer, view(work_), copy), flipped,
-                     hessian.middle_rows(copy * input_step_, inputs_).middle_cols(copy * input_step_, inputs_));
+                     View<Scalar>{first.data + copy * step, inputs_, inputs_, first.stride});
       }
       layer.adjoint.array() *= layer.slope.array();
     }
@@ -107,11 +112,11 @@ class MlpJet {
     return values.middle_cols(copy * layer.dense.outputs, layer.dense.outputs);
   }
 
-  const Scalar* parameters_;
-  Activation activation_;
-  Index copies_;
-  Index input_step_;
-  Index inputs_;
+  const Scalar* parameters_ = nullptr;
+  Activation activation_ = Activation::tanh;
+  Index copies_ = 0;
+  Index input_step_ = 0;
+  Index inputs_ = 0;
   std::vector<Layer> layers_;
   Matrix<Scalar> work_;
   Matrix<Scalar> flipped_;

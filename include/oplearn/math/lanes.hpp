@@ -1,0 +1,92 @@
+// A register with arithmetic operators. Eigen's fixed-size arrays give the same code, but each expression on them
+// adds to the compile time of every program.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "oplearn/math/packet.hpp"
+
+// Registers are template arguments here, and GCC remarks that their alignment attribute is not part of the type.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wignored-attributes"
+
+namespace oplearn::simd {
+
+template <class Scalar>
+struct Lanes {
+  static constexpr int size = widest<Scalar>;
+  using Register = typename Eigen::internal::packet_traits<Scalar>::type;
+  Register values;
+
+  /// The same value in every lane.
+  Lanes(double value) : values(pset1<Register>(static_cast<Scalar>(value))) {}
+  static Lanes load(const Scalar* from) { return of(ploadu<Register>(from)); }
+  void store(Scalar* to) const { pstoreu(to, values); }
+
+  friend Lanes operator+(const Lanes& a, const Lanes& b) { return of(padd(a.values, b.values)); }
+  friend Lanes operator-(const Lanes& a, const Lanes& b) { return of(Eigen::internal::psub(a.values, b.values)); }
+  friend Lanes operator*(const Lanes& a, const Lanes& b) { return of(pmul(a.values, b.values)); }
+  friend Lanes operator/(const Lanes& a, const Lanes& b) { return of(Eigen::internal::pdiv(a.values, b.values)); }
+  Lanes operator-() const { return of(Eigen::internal::pnegate(values)); }
+  /// NaN stays NaN.
+  Lanes min(const Lanes& limit) const { return of(Eigen::internal::pmin(values, limit.values)); }
+  Lanes max(const Lanes& limit) const { return of(Eigen::internal::pmax(values, limit.values)); }
+
+  Lanes exp() const {
+    return each<Traits::HasExp>([](auto x) { return Eigen::internal::pexp(x); });
+  }
+  Lanes sin() const {
+    return each<Traits::HasSin>([](auto x) { return Eigen::internal::psin(x); });
+  }
+  Lanes cos() const {
+    return each<Traits::HasCos>([](auto x) { return Eigen::internal::pcos(x); });
+  }
+
+  /// Eigen 3.4 has no vector tanh for double. That one is Lambert's continued fraction at an eighth of the angle, then
+  /// three doublings, which shrink its error where it is large. It takes one division and is good to 1e-15.
+  Lanes tanh() const {
+    if constexpr (std::is_same_v<Scalar, float>) {
+      return each<Traits::HasTanh>([](auto x) { return Eigen::internal::ptanh(x); });
+    } else {
+      const Lanes x = min(20).max(-20) * 0.125;
+      const Lanes square = x * x;
+      Lanes above = x * (((square + 378) * square + 17325) * square + 135135);
+      Lanes below = ((28 * square + 3150) * square + 62370) * square + 135135;
+#pragma GCC unroll 3
+      for (int doubling = 0; doubling < 3; ++doubling) {
+        const Lanes product = above * below;
+        below = above * above + below * below;
+        above = product + product;
+      }
+      return above / below;
+    }
+  }
+
+ private:
+  using Traits = Eigen::internal::packet_traits<Scalar>;
+
+  static Lanes of(const Register& values) {
+    Lanes lanes(0);
+    lanes.values = values;
+    return lanes;
+  }
+
+  /// On the whole register where Eigen can, and otherwise lane by lane.
+  template <bool Vectorised, class Function>
+  Lanes each(const Function& function) const {
+    if constexpr (Vectorised) {
+      return of(function(values));
+    } else {
+      std::array<Scalar, size> lanes;
+      store(lanes.data());
+      for (Scalar& value : lanes) value = function(value);
+      return load(lanes.data());
+    }
+  }
+};
+
+}  // namespace oplearn::simd
+
+#pragma GCC diagnostic pop

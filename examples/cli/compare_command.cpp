@@ -14,7 +14,7 @@ namespace oplearn::cli {
 namespace {
 
 // Models without a line in a grid pick their own size as they fit.
-const std::vector<std::string> log_models{"causal-deeponet", "deeponet", "mlp", "rnn", "lstm"};
+const std::vector<std::string> log_models{"causal-deeponet", "linear", "deeponet", "mlp", "rnn", "lstm"};
 const std::string paper_layers = "hidden=4,8,12,16,4x4,8x8,12x12,16x16,4x4x4,8x8x8,12x12x12,16x16x16";
 const std::vector<std::string> log_grid{"deeponet:hidden=8,16,32,16x16",
                                         "mlp:hidden=8,16,32,16x16",

@@ -36,7 +36,7 @@ struct GridLine {
 
   /// As `fit` takes it.
   std::string option(std::string value) const {
-    if (setting == "hidden") std::replace(value.begin(), value.end(), 'x', ',');
+    if (setting.ends_with("hidden")) std::replace(value.begin(), value.end(), 'x', ',');
     return value == "false" ? "" : value == "true" ? "--" + setting : "--" + setting + " " + value;
   }
 };

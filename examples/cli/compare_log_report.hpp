@@ -86,12 +86,7 @@ class ForecastPlots {
       if (!signals_.continues[row]) add_point(measured, row, missing<>);
       add_point(measured, row, signals_.measured(row, output_));
     }
-    // One range for all models, from the measurements, so that the panels can be compared.
-    const auto column = signals_.measured.col(output_).segment(shown[0], shown.back() + horizon_ + 1 - shown[0]);
-    const double low = column.minCoeff<Eigen::PropagateNumbers>();
-    const double high = column.maxCoeff<Eigen::PropagateNumbers>();
-    PlotAxis y{name_};
-    if (high > low) y = {.label = name_, .low = low - 0.2 * (high - low), .high = high + 0.2 * (high - low)};
+    std::vector<LinePlot> plots;
     for (const auto* entry : comparison_.ranked()) {
       const Matrix<double> forecasts = entry->search.fitted.model.predict(signals_, shown);
       PlotLine paths{.name = "forecasts", .colour = colour_of(comparison_, entry), .width = 2.2};
@@ -102,7 +97,23 @@ class ForecastPlots {
         }
         add_point(paths, shown[i], missing<>);
       }
-      figures.push_back(draw(LinePlot{entry->name, time_axis(), y, {paths, measured}, {}, 560, 230}));
+      plots.push_back({entry->name, time_axis(), {name_}, {paths, measured}, {}, 560, 230});
+    }
+    // One range for all, so that the panels can be compared.
+    double low = infinity<>;
+    double high = -infinity<>;
+    for (const LinePlot& plot : plots) {
+      for (const PlotLine& line : plot.lines) {
+        for (const double value : line.y) {
+          low = std::fmin(low, value);
+          high = std::fmax(high, value);
+        }
+      }
+    }
+    for (LinePlot& plot : plots) {
+      plot.y.low = low - 0.04 * (high - low);
+      plot.y.high = high + 0.04 * (high - low);
+      figures.push_back(draw(plot));
     }
   }
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "oplearn/core/names.hpp"
-#include "oplearn/fit/compare.hpp"
+#include "oplearn/fit/comparison_table.hpp"
 #include "oplearn/io/plot.hpp"
 
 namespace oplearn::cli {
@@ -50,7 +50,9 @@ class ReportPage {
     for (const auto* entry : comparison.ranked()) {
       const auto& search = entry->search;
       const std::vector<Progress>& curve = search.fitted.report.curve;
-      if (curve.size() > 1) curves.push_back(training_curve(entry->name, curve, colour_of(comparison, entry)));
+      if (curve.size() > 1 && search.fitted.report.stop_reason != StopReason::solved) {
+        curves.push_back(training_curve(entry->name, curve, colour_of(comparison, entry)));
+      }
       for (std::size_t i = 0; search.tried.size() > 1 && i < search.tried.size(); ++i) {
         const TriedSize& size = search.tried[i];
         sizes.push_back({i == 0 ? entry->name : "", size.failure.empty() ? text(std::setprecision(3), size.error) : "",
@@ -77,7 +79,8 @@ class ReportPage {
 body{font:15px/1.45 Helvetica,Arial,sans-serif;color:#222;background:#fff;max-width:1140px;margin:2em auto;padding:0 1em}
 h1{font-size:1.6em;overflow-wrap:anywhere} h2{font-size:1.2em;margin:1.8em 0 .2em} p{color:#555;margin:.5em 0}
 .table{overflow-x:auto} table{border-collapse:collapse;margin:.6em 0;font-variant-numeric:tabular-nums}
-th,td{padding:.25em .8em;text-align:right;white-space:nowrap;border-bottom:1px solid #e6e6e6} th{border-color:#999}
+th,td{padding:.25em .8em;text-align:right;white-space:nowrap;border-bottom:1px solid #e6e6e6}
+th{border-color:#999;white-space:normal;vertical-align:bottom}
 tr>:first-child,tr>:last-child{text-align:left}
 .figures{display:flex;flex-wrap:wrap;gap:10px} .figures>svg{max-width:100%;height:auto;align-self:flex-end}
 </style>

@@ -66,7 +66,7 @@ TEST_CASE("compare writes one page, in which names stay text", "[compare]") {
       succeeds(folder,
                "mv log.csv '<i>.csv' && oplearn compare '<i>.csv' --outputs '<b>y&z</b>' --inputs u "
                "--horizon 3 --no-search --iterations 20 --report page.html");
-  for (const char* name : {"causal-deeponet", "\ndeeponet", "mlp", "rnn", "lstm", "persistence"}) {
+  for (const char* name : {"causal-deeponet", "linear", "\ndeeponet", "mlp", "rnn", "lstm", "persistence"}) {
     CHECK_THAT(table, says(name));
   }
   const std::string page = contents(folder / "page.html");

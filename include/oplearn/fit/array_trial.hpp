@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "oplearn/fit/compare.hpp"
+#include "oplearn/fit/comparison_table.hpp"
 #include "oplearn/fit/operator_evaluation.hpp"
 
 namespace oplearn {

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "oplearn/fit/compare.hpp"
+#include "oplearn/fit/comparison_table.hpp"
 #include "oplearn/fit/fit_forecaster.hpp"
 
 namespace oplearn {

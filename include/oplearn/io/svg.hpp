@@ -87,8 +87,9 @@ inline double tenths(double pixels) { return std::round(pixels * 10) / 10; }
 
 /// An estimate, at the usual font size.
 inline double text_width(std::string_view words) {
-  return 6.6 *
-         static_cast<double>(std::count_if(words.begin(), words.end(), [](char c) { return (c & 0xc0) != 0x80; }));
+  double width = 0;
+  for (const char c : words) width += (c & 0xc0) == 0x80 ? 0 : c >= 'A' && c <= 'Z' ? 9 : 6.6;
+  return width;
 }
 
 /// Cuts words short that are wider than `room`.

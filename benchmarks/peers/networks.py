@@ -183,7 +183,7 @@ def onnx_forecast(work: Workload) -> float:
 def main() -> None:
     for name in sys.argv[1:] or WORKLOADS:
         work = WORKLOADS[name]
-        cases = [
+        cases: list[tuple[str, str, Callable[[], float]]] = [
             ("adam-step", "pytorch", lambda: torch_step(work)),
             ("adam-step", "jax", lambda: jax_step(work)),
             ("forecast", "onnxruntime", lambda: onnx_forecast(work)),

@@ -74,11 +74,11 @@ TEST_CASE("Gates shut out a controller's answer to an output, and let true feedt
   const TimeSeries<double> closed_loop = simulate_test_plant(TestPlant::feedback, 600, 0);
   const TimeSeries<double> open_loop = simulate_test_plant(TestPlant::feedback, 1000, 1, true);
   const auto next_step_error = [&](const auto& options) {
-    return evaluate(fit(closed_loop, test_plant_task(TestPlant::feedback, 1), options).model, open_loop).mse(0);
+    return evaluate(fit(closed_loop, test_plant_task(TestPlant::feedback, 4), options).model, open_loop).mse(0);
   };
   // The disturbance and the sensor's noise alone give 2.7e-3.
-  CHECK(next_step_error(quick_default) < 4e-3);
-  CHECK(next_step_error(LinearForecastOptions{}) > 8e-3);
+  CHECK(next_step_error(quick_default) < 3.1e-3);
+  CHECK(next_step_error(LinearForecastOptions{}) > 3.4e-3);
   // The sensor's noise alone gives 1e-4, and the feedthrough left out about 4e-2.
   CHECK(test_plant_mse(fit_test_plant(TestPlant::feedthrough, 300, quick_default), TestPlant::feedthrough) < 3e-4);
 }

@@ -120,9 +120,8 @@ TEST_CASE("ridge regression's leave-one-out errors are those of fits without eac
     others[i] = 0;
     Matrix<double> gram = normal(others, design);
     gram.diagonal().head(3).array() += chosen;
-    const Cholesky<double> factor(view(gram), 0);
-    const Matrix<double> sides = normal(others, y);
-    const auto miss = [&](Index k) { return y(i, k) - design.row(i).dot(factor.solve(sides.col(k))); };
+    const Matrix<double> refitted = solve_shifted(gram, 0, normal(others, y));
+    const auto miss = [&](Index k) { return y(i, k) - design.row(i).dot(refitted.col(k)); };
     CHECK(std::abs(ridge.errors[i] - weights[i] * std::hypot(miss(0), miss(1))) < 1e-6);
   }
 }

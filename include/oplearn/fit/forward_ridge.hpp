@@ -3,11 +3,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <optional>
+#include <numeric>
 #include <vector>
 
 #include "oplearn/data/windows.hpp"
-#include "oplearn/math/gram.hpp"
+#include "oplearn/math/cholesky.hpp"
 #include "oplearn/models/change_features.hpp"
 
 namespace oplearn {
@@ -73,19 +73,25 @@ class ForwardRidge {
   Weights fit(const RidgeTerms& terms, const Vector<double>& penalties, Index fold) const {
     const Matrix<double>& sums = past_[fold];
     const std::vector<Index> used = features_of(terms);
-    const Matrix<double> gram = sums(used, used);
+    std::vector<Index> targets(shape_.forecast_size());
+    std::iota(targets.begin(), targets.end(), target(0));
     Weights weights = Weights::Zero(shape_.forecast_size(), constant() + 1);
-    std::optional<Cholesky<double>> factor;
+    Matrix<double> solutions;
     for (Index j = 0; j < shape_.outputs; ++j) {
-      if (j == 0 || penalties(j) != penalties(j - 1))
-        factor.emplace(view(gram), penalties(j) * sums(constant(), constant()));
-      // Each step's features are the first of the next step's, so one factor serves all.
-      for (Index step = 1; step <= shape_.horizon && factor->positive(); ++step) {
-        const Index value = (step - 1) * shape_.outputs + j;
-        Vector<double> solution(std::ssize(used) - (shape_.horizon - step) * shape_.inputs);
-        for (Index i = 0; i < solution.size(); ++i) solution(i) = sums(target(value), used[i]);
-        solution = factor->solve(std::move(solution));
-        for (Index i = 0; i < solution.size(); ++i) weights(value, used[i]) = solution(i);
+      if (j == 0 || penalties(j) != penalties(j - 1)) {
+        Matrix<double> gram = sums(used, used);
+        gram.diagonal().array() += penalties(j) * sums(constant(), constant());
+        const Matrix<double> upper = cholesky(std::move(gram));
+        solutions = sums(used, targets);
+        solve_transposed(view(upper), view(solutions));
+        // Each step's features are the first of the next step's, so cutting here solves with the leading block.
+        for (Index value = 0; value < solutions.cols(); ++value) {
+          solutions.col(value).tail((shape_.horizon - 1 - value / shape_.outputs) * shape_.inputs).setZero();
+        }
+        solve_upper(view(upper), view(solutions));
+      }
+      for (Index value = j; value < solutions.cols(); value += shape_.outputs) {
+        for (Index i = 0; i < solutions.rows(); ++i) weights(value, used[i]) = solutions(i, value);
       }
     }
     return weights;

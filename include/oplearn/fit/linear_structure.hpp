@@ -58,13 +58,9 @@ inline InputSurprise input_surprise(const ForwardRidge& ridge, Index history) {
   std::vector<Index> next_inputs(shape.inputs);
   std::iota(next_inputs.begin(), next_inputs.end(), shape.inputs_at(1));
   const auto unexplained_by = [&](const std::vector<Index>& features) {
-    const Matrix<double> gram = sums(features, features);
-    const Cholesky<double> factor(view(gram), 1e-6 * windows);
-    const Matrix<double> cross = sums(next_inputs, features);
-    Matrix<double> left = sums(next_inputs, next_inputs);
-    for (Index j = 0; j < shape.inputs && factor.positive(); ++j)
-      left.col(j) -= cross.lazyProduct(factor.solve(cross.row(j)));
-    return left;
+    const Matrix<double> cross = sums(features, next_inputs);
+    const Matrix<double> weights = solve_shifted(sums(features, features), 1e-6 * windows, cross);
+    return Matrix<double>(sums(next_inputs, next_inputs) - transposed_product(view(cross), view(weights)));
   };
   std::vector<Index> past = ridge.features_of({history, Levels::all, true});
   past.resize(past.size() - (shape.horizon - 1) * shape.inputs);

@@ -74,6 +74,15 @@ inline void solve_upper(View<const double> upper, View<double> b) {
   });
 }
 
+/// inverse(a + shift I) b, from the upper triangle of a.
+inline Matrix<double> solve_shifted(Matrix<double> a, double shift, Matrix<double> b) {
+  a.diagonal().array() += shift;
+  const Matrix<double> upper = cholesky(std::move(a));
+  solve_transposed(view(upper), view(b));
+  solve_upper(view(upper), view(b));
+  return b;
+}
+
 /// inverse(U'), which is lower triangular.
 inline Matrix<double> inverse_transposed(const Matrix<double>& upper) {
   const Index n = upper.rows();

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <optional>
 
-#include "oplearn/math/gram.hpp"
+#include "oplearn/math/cholesky.hpp"
 #include "oplearn/optim/objective.hpp"
 
 namespace oplearn {
@@ -36,12 +35,11 @@ class LevenbergMarquardt {
     const Vector<Scalar> half_gradient = projected_ + static_cast<Scalar>(decay) * parameters;
     // Nielsen's rule: ease off by how well the model predicted the gain, and back off ever faster.
     for (int failures = 0; failures < 12; damping_ *= std::exp2(++failures)) {
-      const auto move = solve(parameters, half_gradient, decay);
-      if (!move) continue;
-      Vector<Scalar> point = parameters + *move;
+      const Vector<Scalar> move = solve(parameters, half_gradient, decay);
+      Vector<Scalar> point = parameters + move;
       const double value = objective_.value(point);
       if (!(value < value_)) continue;
-      const double predicted = (damping_ * move->squaredNorm() - move->dot(half_gradient)) / count;
+      const double predicted = (damping_ * move.squaredNorm() - move.dot(half_gradient)) / count;
       damping_ *= std::clamp(1 - std::pow(2 * (value_ - value) / predicted - 1, 3), 1.0 / 3, 2.0);
       parameters.swap(point);
       value_ = value;
@@ -71,18 +69,20 @@ class LevenbergMarquardt {
     projected_ = columns_.topRows(size_).lazyProduct(columns_.row(size_).transpose());
   }
 
-  std::optional<Vector<Scalar>> solve(const Vector<Scalar>& parameters, const Vector<Scalar>& half_gradient,
-                                      double decay) const {
+  Vector<Scalar> solve(const Vector<Scalar>& parameters, const Vector<Scalar>& half_gradient, double decay) const {
     const Index order = std::min(size_, residuals_);
-    const Cholesky<Scalar> factor(view(gram_).middle_rows(0, order).middle_cols(0, order), decay + damping_);
-    if (!factor.positive()) return std::nullopt;
-    if (!dual()) return factor.solve(-half_gradient);
+    const auto solved = [&](const Vector<Scalar>& right) -> Vector<Scalar> {
+      return solve_shifted(gram_.topLeftCorner(order, order).template cast<double>(), decay + damping_,
+                           right.template cast<double>())
+          .template cast<Scalar>();
+    };
+    if (!dual()) return solved(-half_gradient);
     // With the shrinkage s = -w decay / (decay + damping): step = s - J' (J J' + (decay + damping) I)^-1 (r + J s).
     const Vector<Scalar> shrinkage = static_cast<Scalar>(-decay / (decay + damping_)) * parameters;
     Vector<Scalar> shifted = columns_.row(size_).transpose();
     multiply_add(View<const Scalar>{shrinkage.data(), 1, size_}, view(columns_).middle_rows(0, size_),
                  View<Scalar>{shifted.data(), 1, residuals_});
-    return shrinkage - columns_.topRows(size_).lazyProduct(factor.solve(shifted));
+    return shrinkage - columns_.topRows(size_).lazyProduct(solved(shifted));
   }
 
   LeastSquaresObjective<Scalar>& objective_;

@@ -59,7 +59,7 @@ inline TimeSeries<double> simulate_test_plant(TestPlant plant, Index rows, std::
         a += 0.1 * (2 * u - a);
         break;
       case TestPlant::feedback:
-        if (!open_loop) u = 0.3 * command - 2 * y + 0.1 * random.normal();
+        u = 0.3 * command + 0.1 * random.normal() - (open_loop ? 0 : 2 * y);
         a += 0.2 * (u - a) + 0.05 * random.normal();
         break;
       case TestPlant::feedthrough:

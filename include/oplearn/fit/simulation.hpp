@@ -76,8 +76,10 @@ Fitted<Forecaster<Scalar>> train_simulators(const TrainingWindows<Scalar>& data,
   };
 
   const Index size = stages.network().sizes().parameters;
+  Progress start;
   for (Index i = 0; i * size < earlier.size(); ++i) {
     kept[i].attempt(stages, false, [&] { kept[i].member.parameters = earlier.segment(i * size, size); });
+    start.validation_loss = std::fmin(start.validation_loss, kept[i].error);
   }
   for_each_kept([&](auto& one) { one.attempt(stages, false, [&] { stages.start(one.member); }); });
   for (int round = 0; round < 5; ++round) {
@@ -101,6 +103,7 @@ Fitted<Forecaster<Scalar>> train_simulators(const TrainingWindows<Scalar>& data,
   report.training_samples = data.all().signals().rows();
   report.validation_samples = report.training_samples - data.cut();
   report.validation_loss = errors.mean();
+  report.curve.insert(report.curve.begin(), start);
   Forecaster<Scalar> model = data.model(ensemble(), joined_parameters(members()), std::move(held_out));
   report.notes.push_back(text("kept ", kept.size(), " of ", member_count,
                               " networks; simulate with a warm-up of at least ", data.shape().history + 1, " rows"));

@@ -57,8 +57,8 @@ TEST_CASE("An LSTM layer follows its equations", "[baselines]") {
   const Lstm lstm(layout, 2, 3);
   Random random(1);
   const Vector<double> parameters = random.normal_matrix(layout.size(), 1);
-  const Matrix<double> x = random.normal_matrix(5, 4 * 2);
-  Matrix<double> actual(5, 4 * 3);
+  const Matrix<double> x = random.normal_matrix(5, 8);  // four steps
+  Matrix<double> actual(5, 12);
   Vector<double> tape(lstm.tape_size(5, 4));
   lstm.forward(parameters.data(), view(x), view(actual), tape.data());
 

@@ -4,7 +4,7 @@
 
 namespace oplearn::testing {
 
-inline std::string tick_labels(double low, double high, PlotAxis axis = {}) {
+inline std::string tick_labels(double low, double high, const PlotAxis& axis = {}) {
   detail::AxisScale scale(axis);
   scale.include(low);
   scale.include(high);

@@ -221,7 +221,7 @@ inline Figure draw(LinePlot plot) {
 }
 
 /// Past 128 cells along an axis, each drawn cell shows the value nearest to its middle.
-inline Figure draw(HeatMap map) {
+inline Figure draw(const HeatMap& map) {
   const Matrix<double>& values = map.values;
   require(values.size() > 0, "a heat map needs values");
   const auto edges = [](PlotAxis axis, Index cells) {

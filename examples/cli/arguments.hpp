@@ -29,10 +29,12 @@ struct ModelArguments {
   std::uint64_t seed = 0;
   int threads = 0;
 
-  std::vector<Index> hidden;
+  std::vector<Index> hidden, trunk_hidden;
   bool stacked = false;
-  std::optional<Index> rank, history, order, members, branch_size, trunk_size, channels, modes;
-  std::optional<std::string> activation, gate;
+  bool all_axes = false;
+  std::optional<Index> rank, history, order, members, branch_size, trunk_size, channels, modes, layers;
+  std::optional<double> padding;
+  std::optional<std::string> activation, gate, basis;
 
   std::optional<std::string> optimiser;
   std::optional<Index> iterations, batch_size;

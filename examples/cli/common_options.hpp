@@ -52,6 +52,10 @@ inline void add_size_options(CLI::App& command, ModelArguments& model) {
   add("--activation", model.activation, "NAME", join(names_of(Activation{})));
   add("--rank", model.rank, "N", "Basis functions that branch and trunk share");
   command.add_flag("--stacked", model.stacked, "Give a DeepONet one branch for each basis function")->group(group);
+  add_list(command, "--trunk-hidden", model.trunk_hidden, "Widths in a DeepONet's trunk, on arrays")
+      ->type_name("N,N")
+      ->group(group);
+  add("--basis", model.basis, "NAME", "A DeepONet's basis on arrays: auto, trunk or pod");
   add("--history", model.history, "N", "Past samples that a forecast reads");
   add("--gate", model.gate, "NAME", "When an input starts to act: step, strict or sigmoid");
   add("--order", model.order, "N", "States that the default Causal-DeepONet carries");
@@ -60,6 +64,10 @@ inline void add_size_options(CLI::App& command, ModelArguments& model) {
   add("--trunk-size", model.trunk_size, "N", "RBON's centres among the queries");
   add("--channels", model.channels, "N", "Width of an FNO or LNO");
   add("--modes", model.modes, "N", "An FNO's modes or an LNO's poles, per axis");
+  add("--layers", model.layers, "N", "Blocks of an FNO or LNO");
+  add("--padding", model.padding, "SHARE", "Zeros after each axis in an FNO; 0 for periodic data");
+  command.add_flag("--all-axes", model.all_axes, "Run an FNO or LNO along output axes that the inputs lack, too")
+      ->group(group);
 }
 
 inline void add_training_options(CLI::App& command, ModelArguments& model) {

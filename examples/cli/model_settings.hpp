@@ -59,7 +59,12 @@ class ModelSettings {
     refuse(typed.paper, "--paper");
     refuse(typed.for_simulation, "--for-simulation");
     refuse(!typed.hidden.empty(), "--hidden");
+    refuse(!typed.trunk_hidden.empty(), "--trunk-hidden");
     refuse(typed.stacked, "--stacked");
+    refuse(typed.basis.has_value(), "--basis");
+    refuse(typed.all_axes, "--all-axes");
+    refuse(typed.layers.has_value(), "--layers");
+    refuse(typed.padding.has_value(), "--padding");
     refuse(typed.rank.has_value(), "--rank");
     refuse(typed.history.has_value(), "--history");
     refuse(typed.order.has_value(), "--order");

@@ -10,6 +10,9 @@
 #include "output_files.hpp"
 #include "progress_bar.hpp"
 
+// array_models.cpp compiles the networks, once.
+extern template oplearn::OperatorModel<> oplearn::operator_from_record<double>(const Record&);
+
 namespace oplearn::cli {
 namespace {
 
@@ -179,9 +182,13 @@ void predict_arrays(const Record& record, const UseArguments& arguments) {
     queries = load_queries(arguments.data.queries);
   } else if (queries.shape.empty()) {
     queries.shape = {training.queries.rows()};
-  } else if (queries.shape == training.layout.input_shapes[0] &&
-             queries.shape.size() == layout.input_shapes[0].size()) {
-    queries = {layout.input_shapes[0], unit_grid(layout.input_shapes[0])};  // outputs follow the inputs' resolution
+  } else {
+    // Outputs follow the inputs' resolution along the axes that they share.
+    const Shape& known = training.layout.input_shapes[0];
+    const Shape& given = layout.input_shapes[0];
+    const auto shared = std::find_end(queries.shape.begin(), queries.shape.end(), known.begin(), known.end());
+    if (shared != queries.shape.end() && given.size() == known.size()) std::copy(given.begin(), given.end(), shared);
+    queries.values = unit_grid(queries.shape);
   }
 
   Matrix<double> outputs;

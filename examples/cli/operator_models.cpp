@@ -1,4 +1,5 @@
 // The models on arrays by name, and how typed settings become their options.
+#include "array_models.hpp"
 #include "model_settings.hpp"
 #include "operator_commands.hpp"
 #include "oplearn/fit/rbon.hpp"
@@ -32,14 +33,17 @@ OperatorFitter operator_fitter(const ModelArguments& model, const ProgressCallba
   if (name == "rbon") return fit_with(rbon_options(settings, RbonVariant::rbon));
   if (name == "nrbon") return fit_with(rbon_options(settings, RbonVariant::nrbon));
   if (name == "frbon") return fit_with(rbon_options(settings, RbonVariant::frbon));
-  fail("the model is '", name, "' but for arrays it must be one of rbon, nrbon, frbon");
+  if (OperatorFitter fitter = array_network_fitter(name, settings)) return fitter;
+  fail("the model is '", name, "' but for arrays it must be one of rbon, nrbon, frbon, ", array_network_names);
 }
 
 OperatorFitter operator_updater(const OperatorModel<>& earlier, const ModelArguments& model,
                                 const ProgressCallback& progress) {
   require(model.model.empty() || model.model == earlier.name(), "--model is ", model.model,
           " but the model in --from is ", earlier.name());
-  ModelSettings(model, progress).require_all_taken("a saved " + earlier.name());
+  ModelSettings settings(model, progress);
+  if (earlier.as<Rbon<double>>() == nullptr) return array_network_updater(earlier, settings);
+  settings.require_all_taken("a saved " + earlier.name());
   return [earlier, threads = model.threads](const OperatorDataset<>& data) { return update(earlier, data, threads); };
 }
 

@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "oplearn/fit/function_weights.hpp"
 #include "oplearn/fit/operator_evaluation.hpp"
-#include "oplearn/fit/rbon_summaries.hpp"
 #include "oplearn/fit/trainer.hpp"
 #include "oplearn/models/array_network.hpp"
 #include "oplearn/nn/weighted_network.hpp"

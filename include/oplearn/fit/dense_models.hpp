@@ -31,7 +31,7 @@ struct DeepONetOptions {
   /// principal modes and the trunk to those modes, each with its last layer solved for exactly.
   bool joint = false;
   double validation_fraction = 0.1;
-  TrainOptions training{.iterations = 6000, .learning_rate = 1e-2, .batch_size = 32};
+  TrainOptions training{.iterations = 6000, .learning_rate = 3e-3, .batch_size = 32};
 };
 
 struct MlpOptions {

@@ -7,6 +7,7 @@
 
 #include "oplearn/fit/trainer.hpp"
 #include "oplearn/math/ridge.hpp"
+#include "oplearn/math/row_space.hpp"
 #include "oplearn/nn/mlp_network.hpp"
 #include "oplearn/nn/weighted_network.hpp"
 
@@ -47,6 +48,13 @@ class MlpRegression {
       : data_(data), network_(data.inputs.cols(), hidden, data.targets.cols(), activation) {
     require(!hidden.empty(), "the network needs a hidden layer");
     require_range("the last hidden layer's width", hidden.back(), 1, 4096);
+    const Index rows = std::min(row_limit, data.inputs.rows());
+    const Index sensors = data.inputs.cols();
+    const Index limit = std::min({sensors, rows / 2, Index{64}});
+    span_ = row_space(data.inputs.topRows(rows).template cast<double>(), 1e-4 * std::sqrt(static_cast<double>(sensors)),
+                      limit)
+                .basis;
+    if (span_.rows() == limit) span_.resize(0, 0);
   }
 
   /// Notes what was done in the report, with the losses as mean squares of the targets.
@@ -103,7 +111,12 @@ class MlpRegression {
   }
 
   /// On the first rows. Layers that were trained are judged on the `probes` that they have not seen.
-  Result solve(const Vector<Scalar>& parameters, Index rows, Index probes = 0) const {
+  Result solve(Vector<Scalar> parameters, Index rows, Index probes = 0) const {
+    if (span_.size() > 0) {
+      auto weights = network_.net().layers()[0].weights(parameters.data()).matrix();
+      const Matrix<double> inside = product(span_, weights.template cast<double>());
+      weights = transposed_product(view(span_), view(inside)).template cast<Scalar>();
+    }
     rows = std::min(rows, data_.inputs.rows());
     RidgeFit last = ridge_regression(features(parameters, rows), data_.targets.topRows(rows), data_.weights.head(rows),
                                      probes > 0 ? std::min(probes, probe_limit) : probe_limit, smallest_ridge<Scalar>);
@@ -188,6 +201,9 @@ class MlpRegression {
 
   const RegressionData<Scalar>& data_;
   MlpNetwork<Scalar> network_;
+  /// Of the inputs, if they have few directions. The first layer is made blind to all others, where the solved layer's
+  /// large weights would no longer cancel.
+  Matrix<double> span_;
 };
 
 }  // namespace oplearn::detail

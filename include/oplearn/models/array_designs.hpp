@@ -125,7 +125,7 @@ struct FieldDesign {
   }
 
   Facts facts() const {
-    Facts facts{{"channels", text(architecture.channels)}, {"layers", text(architecture.layers)}};
+    Facts facts{{"hidden channels", text(architecture.channels)}, {"layers", text(architecture.layers)}};
     if (architecture.kind != FieldKind::lstm) facts.emplace_back("frequencies", join(architecture.frequencies, " x "));
     if (architecture.kind == FieldKind::lno) facts.emplace_back("poles", text(architecture.poles));
     facts.emplace_back("head", text(architecture.head, ", ", name_of(architecture.activation)));

@@ -87,7 +87,6 @@ class ArrayNetwork final : public OperatorKind<Scalar> {
     facts.emplace_back("parameters", text(parameter_count()));
     return facts;
   }
-  bool pointwise() const override { return !takes_any_input_grid(); }
   bool takes_any_input_grid() const override {
     return parts_.ask_design([&](const auto& design) { return design.takes_any_input_grid(training_); });
   }

@@ -73,11 +73,9 @@ class OperatorKind : public std::enable_shared_from_this<OperatorKind<Scalar>> {
   /// Everything but the values "task", "kind" and "training", which `OperatorModel` adds.
   virtual Record to_record() const = 0;
 
-  /// Whether a point's value is independent of the other queries, so that they may be answered in pieces.
-  virtual bool pointwise() const { return true; }
   /// Whether the inputs may come on grids of another resolution.
   virtual bool takes_any_input_grid() const { return false; }
-  /// `sampling` is checked and agrees with `training()` as far as the two questions above demand.
+  /// `sampling` is checked and agrees with `training()` as far as the question above demands.
   /// Without `derivatives`, the predictor's `input_jacobian` and `query_gradient` are never called.
   virtual std::unique_ptr<OperatorPredictor<Scalar>> predictor(const Sampling<Scalar>& sampling,
                                                                bool derivatives) const = 0;
@@ -123,7 +121,9 @@ class OperatorModel {
     require(inputs.rows() <= prediction_size_limit / whole.output_size(), inputs.rows(), " functions of ",
             whole.output_size(), " values exceed the limit of ", prediction_size_limit, "; predict fewer at a time");
     Matrix<Scalar> outputs = large_matrix<Scalar>(inputs.rows(), whole.output_size());
-    if (!kind_->pointwise() || queries.rows() <= std::max(query_block, training().queries.rows())) {
+    // With inputs at another resolution, the queries together tell where their points are, so they stay in one piece.
+    if (whole.layout.input_shapes != training().layout.input_shapes ||
+        queries.rows() <= std::max(query_block, training().queries.rows())) {
       predict_block(whole, view(inputs), view(outputs));
     } else {
       const Index channels = whole.layout.channels;

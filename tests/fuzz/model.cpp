@@ -2,13 +2,27 @@
 // taken as a header, a zero byte and the arrays, and made into a file in which both are right.
 #include <cstdint>
 
-#include "oplearn/io/safetensors.hpp"
+#include "oplearn/io/forecaster_file.hpp"
+#include "oplearn/io/operator_file.hpp"
 
 namespace {
 
+/// A model that loads must also predict.
+void use(const oplearn::Record& record) {
+  using Values = oplearn::Matrix<double>;
+  if (record.get<std::string>("task") == "forecast") {
+    const auto model = oplearn::forecaster_from_record(record);
+    const oplearn::WindowShape shape = model.shape();
+    model.predict(Values::Ones(shape.history + 1, shape.measured), Values::Ones(shape.span(), shape.inputs));
+  } else {
+    const auto model = oplearn::operator_from_record(record);
+    model.predict(Values::Ones(1, model.training().layout.sensors()));
+  }
+}
+
 void attempt(std::string_view file) {
   try {
-    oplearn::decode_record(file);
+    use(oplearn::decode_record(file));
   } catch (const oplearn::Error&) {
     return;
   }

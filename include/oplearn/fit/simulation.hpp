@@ -60,7 +60,7 @@ Fitted<Forecaster<Scalar>> train_simulators(const TrainingWindows<Scalar>& data,
   JointProgress progress(training.progress);
   const SimulationStages<Scalar> stages(data, architecture, training, progress);
   const auto starts = static_cast<double>(member_count);
-  progress.plan(stages.plentiful() ? 6 * starts + 30 : 9 * starts);
+  progress.plan(stages.plentiful() ? 6 * starts + 42 : 9 * starts);
   std::vector<Simulator<Scalar>> kept;
   for (Index i = 0; i < member_count; ++i) kept.push_back({{stages.network(), training.seed, i}});
   const auto for_each_kept = [&](const auto& work) { parallel_for(std::ssize(kept), [&](Index i) { work(kept[i]); }); };

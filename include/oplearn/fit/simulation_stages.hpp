@@ -54,11 +54,11 @@ class SimulationStages {
   void refine(Member& member, bool on_all) const {
     const Windows<Scalar> windows = on_all ? long_ : before_cut(long_);
     const Index span = long_.shape().horizon;
-    const Index residuals = (on_all ? 6 : 1) * round_residuals;
+    const Index residuals = (on_all ? 10 : 1) * round_residuals;
     const Index count =
         std::max<Index>(4, std::min(residuals / long_.shape().forecast_size(), 3 * windows.count() / span));
     const TrainOptions options{.optimiser = Optimiser::levenberg_marquardt, .iterations = first_stage_.iterations / 60};
-    run(member, long_network_, windows.thinned(count), options, plentiful() ? (on_all ? 18 : 3) : 1);
+    run(member, long_network_, windows.thinned(count), options, plentiful() ? (on_all ? 30 : 3) : 1);
   }
 
   /// The mean squared error of each output, scaled, in free runs over every unbroken stretch of the signals. Only

@@ -61,12 +61,16 @@ inline std::string file_checksum(std::string_view bytes, std::size_t digits) {
   return hex.data();
 }
 
-/// The depth is limited because copying and printing JSON recurse.
-inline nlohmann::json parse_json(std::string_view source) {
-  return nlohmann::json::parse(source.begin(), source.end(), [](int depth, auto, const auto&) {
-    require(depth < 8, "the header is nested too deeply");
-    return true;
-  });
+// JSON values are only ever referred to here. Copying one recurses, which a deeply nested header would exploit.
+inline const std::string& string_of(const nlohmann::json& value) { return value.get_ref<const std::string&>(); }
+
+inline std::vector<Index> indices_of(const nlohmann::json& list) {
+  std::vector<Index> indices;
+  for (const auto& item : list.get_ref<const nlohmann::json::array_t&>()) {
+    require(item.is_number_integer(), "a list of sizes holds something else");
+    indices.push_back(item.get<Index>());
+  }
+  return indices;
 }
 
 inline Record::Value value_from_json(const nlohmann::json& value) {
@@ -74,10 +78,12 @@ inline Record::Value value_from_json(const nlohmann::json& value) {
   if (value.is_number_float()) return value.get<double>();
   if (value.is_number()) return value.get<Index>();
   if (value.is_null()) return missing<>;
-  if (value.is_string()) return value.get<std::string>();
-  if (value.empty() || value.at(0).is_string()) return value.get<std::vector<std::string>>();
-  for (const auto& item : value) require(item.is_number_integer(), "a list of sizes holds something else");
-  return value.get<std::vector<Index>>();
+  if (value.is_string()) return string_of(value);
+  const auto& list = value.get_ref<const nlohmann::json::array_t&>();
+  if (!list.empty() && !list[0].is_string()) return indices_of(value);
+  std::vector<std::string> strings(list.size());
+  std::transform(list.begin(), list.end(), strings.begin(), string_of);
+  return strings;
 }
 
 template <class Real>
@@ -95,49 +101,55 @@ Tensor read_tensor(const std::vector<Index>& shape, std::string_view bytes) {
 
 /// `header` is the parsed start of `bytes`, and the arrays begin at `data_start`.
 inline Record decode_parts(const nlohmann::json& header, std::string_view bytes, std::size_t data_start) {
-  const auto metadata = header.value("__metadata__", nlohmann::json::object());
-  require(metadata.value("format", "") == "oplearn", "this safetensors file is not an oplearn model");
-  const auto version = metadata.at("format_version").get<std::string>();
+  require(header.contains("__metadata__") && header["__metadata__"].contains("format") &&
+              string_of(header["__metadata__"]["format"]) == "oplearn",
+          "this safetensors file is not an oplearn model");
+  const nlohmann::json& metadata = header["__metadata__"];
+  const std::string& version = string_of(metadata.at("format_version"));
   require(version == std::to_string(model_format_version), "the model has format version ", version.substr(0, 20),
           " and this release reads version ", model_format_version, "; use a newer oplearn");
 
   const std::string_view data = bytes.substr(data_start);
   Record record;
   std::size_t data_end = 0;
-  for (const auto& [name, entry] : header.items()) {
+  for (const auto& [name, entry] : header.get_ref<const nlohmann::json::object_t&>()) {
     if (name == "__metadata__") continue;
-    const auto offsets = std::get<std::vector<Index>>(value_from_json(entry.at("data_offsets")));
+    const auto offsets = indices_of(entry.at("data_offsets"));
     require(offsets.size() == 2 && offsets[0] >= 0 && offsets[0] <= offsets[1], "an array's offsets are damaged");
     // The sum, so that arrays which overlap cannot take more memory than the file.
     data_end += offsets[1] - offsets[0];
     require(offsets[1] <= std::ssize(data) && data_end <= data.size(), "the model file is cut short");
-    const auto shape = std::get<std::vector<Index>>(value_from_json(entry.at("shape")));
+    const auto shape = indices_of(entry.at("shape"));
     const std::string_view part = data.substr(offsets[0], offsets[1] - offsets[0]);
-    const auto type = entry.at("dtype").get<std::string>();
+    const std::string& type = string_of(entry.at("dtype"));
     require(type == "F32" || type == "F64", "an array is neither F32 nor F64");
     record.tensors[name] = type == "F32" ? read_tensor<float>(shape, part) : read_tensor<double>(shape, part);
   }
 
   const std::size_t key = bytes.substr(0, data_start - blank_checksum.size()).find(checksum_key);
-  require(key != std::string_view::npos && metadata.at("checksum") == file_checksum(bytes, key + checksum_key.size()),
+  require(key != std::string_view::npos &&
+              string_of(metadata.at("checksum")) == file_checksum(bytes, key + checksum_key.size()),
           "the model file was altered: its checksum does not match");
-  const nlohmann::json values = parse_json(metadata.at("model").get<std::string>());
-  for (const auto& [name, value] : values.items()) record.values[name] = value_from_json(value);
+  const nlohmann::json values = nlohmann::json::parse(std::string_view(string_of(metadata.at("model"))));
+  for (const auto& [name, value] : values.get_ref<const nlohmann::json::object_t&>())
+    record.values[name] = value_from_json(value);
   return record;
 }
 
 }  // namespace detail
 
-inline std::string encode_record(const Record& record) {
-  nlohmann::json values = nlohmann::json::object();
+/// A template, so that a program that only loads does not compile the JSON writer.
+template <class Json = nlohmann::json>
+std::string encode_record(const Record& record) {
+  Json values = Json::object();
   for (const auto& entry : record.values) {
     std::visit([&](const auto& value) { values[entry.first] = value; }, entry.second);
   }
-  nlohmann::json header;
+  Json header;
   header["__metadata__"] = {{"format", "oplearn"},
                             {"format_version", std::to_string(model_format_version)},
                             {"checksum", detail::blank_checksum},
-                            {"model", values.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)}};
+                            {"model", values.dump(-1, ' ', false, Json::error_handler_t::replace)}};
   std::string data;
   for (const auto& [name, tensor] : record.tensors) {
     const std::size_t begin = data.size();
@@ -166,11 +178,10 @@ inline Record decode_record(std::string_view bytes) {
   require(header_size <= model_header_byte_limit, "the model file is damaged: its header size is ", header_size);
   require(header_size <= bytes.size() - 8, "the model file is cut short");
   try {
-    return detail::decode_parts(detail::parse_json(bytes.substr(8, header_size)), bytes, 8 + header_size);
+    return detail::decode_parts(nlohmann::json::parse(bytes.substr(8, header_size)), bytes, 8 + header_size);
   } catch (const nlohmann::json::exception&) {
-  } catch (const std::bad_variant_access&) {
+    fail("the model file was altered: its header is damaged");
   }
-  fail("the model file was altered: its header is damaged");
 }
 
 inline Record read_record(const std::filesystem::path& path) {

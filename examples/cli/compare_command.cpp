@@ -24,10 +24,19 @@ const std::vector<std::string> log_grid{"deeponet:hidden=8,16,32,16x16",
                                         "paper-deeponet:" + paper_layers,
                                         "paper-mlp:" + paper_layers,
                                         "paper-rnn:" + paper_layers};
-const std::vector<std::string> array_models{"rbon"};
-const std::vector<std::string> array_grid{"paper-rbon:branch-size=5,10,15",  "paper-rbon:trunk-size=5,10,15",
-                                          "paper-nrbon:branch-size=5,10,15", "paper-nrbon:trunk-size=5,10,15",
-                                          "paper-frbon:branch-size=5,10,15", "paper-frbon:trunk-size=5,10,15"};
+const std::vector<std::string> array_models{"rbon", "linear", "deeponet", "mlp"};
+const std::vector<std::string> array_grid{"deeponet:hidden=default,40x40",
+                                          "paper-deeponet:hidden=default,20x20",
+                                          "mlp:hidden=64x64,256x256",
+                                          "fno:channels=8,16",
+                                          "lno:channels=4,8",
+                                          "lstm:hidden=16,32",
+                                          "paper-rbon:branch-size=5,10,15",
+                                          "paper-rbon:trunk-size=5,10,15",
+                                          "paper-nrbon:branch-size=5,10,15",
+                                          "paper-nrbon:trunk-size=5,10,15",
+                                          "paper-frbon:branch-size=5,10,15",
+                                          "paper-frbon:trunk-size=5,10,15"};
 
 nlohmann::json to_json(const ForecastScores& scores) {
   nlohmann::json json{{"forecasts", scores.forecasts}};

@@ -37,7 +37,9 @@ struct GridLine {
   /// As `fit` takes it.
   std::string option(std::string value) const {
     if (setting.ends_with("hidden")) std::replace(value.begin(), value.end(), 'x', ',');
-    return value == "false" ? "" : value == "true" ? "--" + setting : "--" + setting + " " + value;
+    return value == "false" || value == "default" ? ""
+           : value == "true"                      ? "--" + setting
+                                                  : "--" + setting + " " + value;
   }
 };
 
@@ -91,8 +93,9 @@ std::vector<Contender<Trial>> contenders(const CompareArguments& arguments, cons
     for (const GridLine& line : typed) {
       if (!line.model.empty() && line.model != name) continue;
       // The first value that sets something shows whether this model has the setting.
-      const std::string& probe = line.values[0] == "false" ? line.values.back() : line.values[0];
-      const std::string reason = refusal(settings_of(line.option(probe)));
+      std::string probe;
+      for (const std::string& value : line.values) probe = probe.empty() ? line.option(value) : probe;
+      const std::string reason = refusal(settings_of(probe));
       if (!reason.empty()) {
         refusals.emplace(&line, reason);
         continue;

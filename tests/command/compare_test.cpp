@@ -43,10 +43,10 @@ inline const std::string compared_log = " log.csv --outputs y --inputs u --horiz
 TEST_CASE("compare scores what fit and evaluate give for the size that it prints", "[compare]") {
   const TemporaryFolder folder;
   write_compared_log(folder);
-  const auto json = nlohmann::json::parse(
-      succeeds(folder, "oplearn compare" + compared_log +
-                           "--models deeponet,mlp --grid hidden=2,3 --grid mlp:hidden=1,6x6 --grid stacked=false,true "
-                           "--history 0 --iterations 200 --seed 3 --json"));
+  const auto json = nlohmann::json::parse(succeeds(
+      folder, "oplearn compare" + compared_log +
+                  "--models deeponet,mlp --grid hidden=2,default --grid mlp:hidden=1,6x6 --grid stacked=false,true "
+                  "--history 0 --iterations 200 --seed 3 --json"));
   const auto& best = json["models"][0];
   CHECK(best["name"] == "mlp");
   CHECK(best["tried"].size() == 2);
@@ -89,6 +89,8 @@ TEST_CASE("compare takes arrays, and shows their fields", "[compare]") {
   CHECK_THAT(succeeds(folder, line + "--no-search --test-inputs u.csv --test-outputs v.csv --report page.html"),
              says("Fitted to 40 functions, and scored on 40"));
   CHECK_THAT(contents(folder / "page.html"), says("Prediction minus truth"));
+  CHECK_THAT(succeeds(folder, "oplearn compare --inputs u.csv --outputs v.csv --iterations 5"),
+             says("linear") && says("deeponet") && says("--hidden"));
   CHECK_THAT(refusal(folder, line + "--test-inputs u.csv"), says("together"));
 }
 

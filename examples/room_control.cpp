@@ -37,6 +37,8 @@ void plot(const std::vector<std::pair<std::string, office::Week>>& runs, const s
   LinePlot temperature{.title = "Room temperature", .x = two_days, .y = {.label = "°C"}, .width = 900};
   LinePlot supply{.title = "Supply temperature", .x = two_days, .y = {.label = "°C"}, .width = 900, .height = 220};
   LinePlot energy{.title = "Heat used", .x = {.label = "day"}, .y = {.label = "kWh"}, .width = 900, .height = 220};
+  LinePlot extra = energy;
+  extra.title = "Heat used beyond MPC on the true model";
   PlotBand band{.name = "comfort band", .colour = "#999999"};
   for (Index i = 1; i <= office::week; ++i) {
     band.x.push_back(static_cast<double>(i) * office::hours / 24);
@@ -48,8 +50,10 @@ void plot(const std::vector<std::pair<std::string, office::Week>>& runs, const s
     temperature.lines.push_back({name, band.x, week.temperature});
     supply.lines.push_back({"", band.x, week.supply});
     energy.lines.push_back({"", band.x, week.energy});
+    extra.lines.push_back(energy.lines.back());
+    for (Index i = 0; i < office::week; ++i) extra.lines.back().y[i] -= runs[1].second.energy[i];
   }
-  save_svg(tile({draw(temperature), draw(supply), draw(energy)}, 1), path);
+  save_svg(tile({draw(temperature), draw(supply), draw(energy), draw(extra)}, 1), path);
 }
 
 }  // namespace

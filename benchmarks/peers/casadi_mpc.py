@@ -1,10 +1,11 @@
 """Solve the steps of a control example again with CasADi and IPOPT, and compare costs and times.
 
-    example_room_control && python casadi_mpc.py room_control
+    example_room_control && OMP_NUM_THREADS=1 python casadi_mpc.py room_control
 
 IPOPT gets the same model as an external function, with the library's own compiled derivatives and exact Hessians,
 and starts each step from its last solution and multipliers, shifted by a sample. Its time is the solver's own, without
 Python. Costs are compared above the price of the lowest inputs, which no plan can avoid. Prints one JSON line.
+Its default settings are the fastest that were found to stay within 0.1% of the cost; a second thread slows it down.
 """
 
 import argparse
@@ -100,8 +101,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("example", type=Path, help="the example's files, without their ending")
     parser.add_argument("--steps", type=int, default=576)
-    parser.add_argument("--tolerance", type=float, default=1e-6, help="IPOPT's")
-    parser.add_argument("--barrier", type=float, default=1e-5, help="IPOPT's mu_init")
+    parser.add_argument("--tolerance", type=float, default=1e-3, help="IPOPT's")
+    parser.add_argument("--barrier", type=float, default=1e-6, help="IPOPT's mu_init")
     typed = parser.parse_args()
     model = oplearn_casadi.load(typed.example.with_suffix(".safetensors"))
     names, steps = read_steps(typed.example.with_suffix(".steps"))

@@ -145,6 +145,22 @@ TEST_CASE("A priced input rides the soft bound, and acts ahead of a schedule", "
   CHECK(std::abs(mpc.forecast()(7) - 1.2) < 1e-3);
 }
 
+TEST_CASE("The default tolerance holds from a start far outside a stiff band", "[mpc]") {
+  MpcOptions options = mpc_plant_options();
+  options.inputs[0].rate = infinity<>;
+  options.inputs[0].price = 1;
+  options.outputs = {{.name = "y", .lower = 1, .violation = 1e8}};
+  const auto cost = [&] {
+    Mpc<double> mpc(mpc_plant_model(), options);
+    std::array u{0.0};
+    REQUIRE(mpc.step(std::array{1.1}, std::array{0.0}, u) == Status::ok);
+    return mpc.cost();
+  };
+  const double usual = cost();
+  options.tolerance = 1e-10;
+  CHECK(usual < 1.001 * cost());
+}
+
 TEST_CASE("An iteration cap gives feasible plans that improve, and a warm start needs fewer", "[mpc]") {
   MpcOptions options = mpc_plant_options();
   std::array u{0.0};

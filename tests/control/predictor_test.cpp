@@ -1,4 +1,5 @@
 #include "control/random_models.hpp"
+#include "oplearn/io/default_forecaster_file.hpp"
 #include "oplearn/models/forecast_predictor.hpp"
 #include "support/testing.hpp"
 
@@ -118,6 +119,15 @@ TEST_CASE("A trunk gives the outputs and their rates between samples", "[predict
   for (const double time : {-1.0, 1081.0, missing<>}) {
     CHECK(predictor.predict_at(window, time, outputs, rates) == Status::bad_input);
   }
+}
+
+TEST_CASE("The light loader reads the default model, and names any other kind", "[predictor]") {
+  const TemporaryFolder folder;
+  const auto model = random_default(predictor_shape, Gate::step);
+  save(model, folder / "model");
+  CHECK(encode_record(load_default_forecaster(folder / "model").to_record()) == encode_record(model.to_record()));
+  save(random_model<CausalLinear>(predictor_shape, {}), folder / "model");
+  CHECK_THROWS_WITH(load_default_forecaster(folder / "model"), says("'linear' model, not the default"));
 }
 
 TEST_CASE("A predictor reports bad input and leaves the buffers alone", "[predictor]") {

@@ -22,6 +22,8 @@ class Planner {
         forecast(offsets),
         qp_(cost.program()),
         solver_(qp_),
+        step_(plan.size()),
+        corrected_(plan.size()),
         raw_(offsets.size()),
         jacobian_(offsets.size(), window.size()),
         outputs_(cost.problem.schedule.reference),
@@ -47,33 +49,33 @@ class Planner {
     trial_plan_ = plan;
     if (const Status status = try_plan(); status != Status::ok) return status;
     accept();
-    for (double damping = 0; iterations < cost.problem.iterations;) {
+    // A cost that can reach zero has no share to stop at.
+    const double negligible = std::numeric_limits<double>::epsilon() * value.magnitude;
+    for (damping_ = 0; iterations < cost.problem.iterations;) {
       ++iterations;
       if (const Status status = linearise(); status != Status::ok) return status;
-      const double scale = curvature_scale();
-      if (scale == 0) return Status::ok;
-      damping = std::max(damping, least_damping * scale);
-      qp_.hessian.diagonal().array() += damping;
-      if (!solver_.solve(qp_)) {
-        damping *= 100;
+      const double least = least_damping();
+      if (least == 0) return Status::ok;
+      damping_ = std::max(damping_, least);
+      if (!solve(step_)) {
+        damping_ *= 100;
         continue;
       }
-      const double promised = value.cost - linearised_cost();
-      const double enough = cost.problem.tolerance * value.magnitude;
-      if (promised <= 0) return Status::ok;
-      const double expected = value.cost - promised;
-      const bool undamped = damping * solver_.solution().squaredNorm() <= enough;
-      if (!search(promised, enough, damping) || promised <= enough) return Status::ok;
-      // The model was as good as linear over this step, so its end is the optimum.
-      if (undamped && std::abs(value.cost - expected) <= enough) return Status::ok;
+      const PlanCost::Value expected = linearised_cost();
+      const double promised = value.cost - expected.cost;
+      // Of the cost at the step's end: that of a start outside a stiff band may be far larger.
+      const double enough = cost.problem.tolerance * expected.magnitude;
+      // Damping shortens a step, so a step that it held back says little about the distance to the optimum.
+      const bool free = damping_ == least || damping_ * step_.squaredNorm() <= 0.1 * std::min(enough, promised);
+      if (promised <= negligible || !search(promised, enough)) return Status::ok;
+      // Where the model was as good as linear over the step, its end is the optimum.
+      if (free && std::min(promised, std::abs(value.cost - expected.cost)) <= enough) return Status::ok;
+      if (promised <= 0.01 * enough) return Status::ok;
     }
     return Status::iteration_limit;
   }
 
  private:
-  /// As a share of the cost's curvature. It keeps the program well conditioned, and does not move the optimum.
-  static constexpr double least_damping = 1e-8;
-
   const MpcProblem& problem() const { return cost.problem; }
 
   /// Calls visit(place in the window, place in the plan, input). The last move holds to the end of the window.
@@ -117,52 +119,79 @@ class Planner {
     return Status::ok;
   }
 
-  /// How much the cost can change across an input's range.
-  double curvature_scale() {
-    double scale = std::max(qp_.hessian.diagonal().maxCoeff(), qp_.gradient.cwiseAbs().maxCoeff());
+  /// A tiny share of how much the cost can change across an input's range. It keeps the program well conditioned,
+  /// and does not move the optimum.
+  double least_damping() {
+    double least = 1e-8 * std::max(qp_.hessian.diagonal().maxCoeff(), qp_.gradient.cwiseAbs().maxCoeff());
     for (Index row = 0; row < qp_.rows.rows(); ++row) {
       if (qp_.softness(row) == 0 || !(is_finite(qp_.lower(row)) || is_finite(qp_.upper(row)))) continue;
-      scale = std::max(scale, dot(&qp_.rows(row, 0), &qp_.rows(row, 0), plan.size()) / qp_.softness(row));
+      least = std::max(least, 1e-11 * dot(&qp_.rows(row, 0), &qp_.rows(row, 0), plan.size()) / qp_.softness(row));
     }
-    return scale;
+    return least;
   }
 
+  bool solve(Vector<double>& step) {
+    qp_.hessian.diagonal().array() += damping_;
+    if (!solver_.solve(qp_)) return false;
+    step = solver_.solution();
+    return true;
+  }
+
+  /// Along the arc that starts as step_ and ends at corrected_.
   void move_by(double share) {
     for (Index i = 0; i < plan.size(); ++i) {
-      trial_plan_(i) = plan(i) + share * solver_.solution()(i) * cost.range(i % plan.cols());
+      const double change = share * (step_(i) + share * (corrected_(i) - step_(i)));
+      trial_plan_(i) = plan(i) + change * cost.range(i % plan.cols());
     }
+  }
+  /// trial_outputs_ += sign * what step_ changes in a linear model.
+  void add_linear_change(double sign) {
+    const View<double> slopes = cost.sensitivities(qp_);
+    for (Index i = 0; i < slopes.rows; ++i) trial_outputs_(i) += sign * dot(slopes.row(i), step_.data(), slopes.cols);
   }
 
   /// After the whole step, if the model were linear.
-  double linearised_cost() {
+  PlanCost::Value linearised_cost() {
+    corrected_ = step_;
     move_by(1);
-    const View<double> slopes = cost.sensitivities(qp_);
-    for (Index i = 0; i < slopes.rows; ++i) {
-      trial_outputs_(i) = outputs_(i) + dot(slopes.row(i), solver_.solution().data(), slopes.cols);
-    }
-    return cost.evaluate(trial_plan_, trial_outputs_).cost;
+    trial_outputs_ = outputs_;
+    add_linear_change(1);
+    return cost.evaluate(trial_plan_, trial_outputs_);
+  }
+
+  /// How much cheaper the plan gets.
+  double try_step(double share) {
+    move_by(share);
+    cost.make_feasible(trial_plan_);
+    return try_plan() == Status::ok ? value.cost - trial_value_.cost : std::numeric_limits<double>::lowest();
   }
 
   /// Shortens the step until it keeps part of its promise, and returns false if the promise gets too small first.
   /// The next damping is the curvature along this step that the program missed.
-  bool search(double promised, double enough, double& damping) {
-    const double length = solver_.solution().squaredNorm();
-    for (double share = 1; share == 1 || (share > 1e-6 && share * promised > enough); share *= 0.4) {
-      move_by(share);
-      cost.make_feasible(trial_plan_);
-      if (try_plan() != Status::ok) continue;
-      const double gained = value.cost - trial_value_.cost;
-      if (gained < 0.1 * share * promised) continue;
-      const double missed = 2 * (promised - gained) / length;
-      damping = share == 1 ? std::max(missed, damping / 10) : std::max(damping, promised / length) / share;
-      accept();
-      return true;
+  bool search(double promised, double enough) {
+    double gained = try_step(1);
+    if (gained < 0.75 * promised && promised - gained > enough && gained > std::numeric_limits<double>::lowest()) {
+      // A stiff band punishes even a slight bend of the model. Solve again with the bend that the step met.
+      add_linear_change(-1);
+      cost.linearise(plan, trial_outputs_, qp_);
+      if (solve(corrected_)) gained = try_step(1);
     }
-    return false;
+    double share = 1;
+    for (; gained < 0.1 * share * promised; gained = try_step(share)) {
+      share *= 0.4;
+      if (share < 1e-6 || share * promised <= 0.1 * enough) return false;
+    }
+    const double length = step_.squaredNorm();
+    damping_ = share == 1 ? std::max(2 * (promised - gained) / length, damping_ / 100)
+                          : std::max(damping_, promised / length) / share;
+    accept();
+    return true;
   }
 
   Qp qp_;
   QpSolver solver_;
+  double damping_ = 0;
+  Vector<double> step_, corrected_;
   Vector<Scalar> raw_;
   Matrix<Scalar> jacobian_;
   Matrix<double> outputs_;  ///< the controlled part of the forecast

@@ -1,7 +1,8 @@
 """Time PyTorch to a test error on two public data sets: a DeepONet on the antiderivative, and an FNO on Darcy flow.
 
 The DeepONet is that of DeepXDE's demo. The FNO has the sizes, batches, loss and schedule of oplearn's default, with
-the usual FFT and fused Adam. Prints one JSON line per case; the seconds are for training alone, in float32.
+the usual FFT, fused Adam and weight decay from the start.
+Prints one JSON line per case; the seconds are for training alone, in float32.
 
     python operators.py DATA_FOLDER [--threads N] [--steps N] [--cases antiderivative darcy]
 """
@@ -105,7 +106,7 @@ def darcy(folder: Path, steps: int, batch: int = 8) -> dict[str, float]:
         return scaled * output_scale + output_mean
 
     steps = steps or 4000
-    adam = torch.optim.Adam(fno.parameters(), lr=1e-2, fused=True)
+    adam = torch.optim.Adam(fno.parameters(), lr=1e-2, weight_decay=1e-5, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         adam, lambda step: min(1, 0.1 + step / steps / 0.03) * (0.5 + 0.5 * math.cos(math.pi * step / steps))
     )

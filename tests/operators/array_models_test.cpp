@@ -161,6 +161,24 @@ TEST_CASE("a saved network trains further with its scalers, and does not get wor
   CHECK_THROWS_WITH(fit_further(start, smooth_functions(10, 1, 9, 5)), says("9 training queries"));
 }
 
+TEST_CASE("a network that overfits noisy outputs is trained further with weight decay, and only then") {
+  DeepONetOptions options{.hidden = {32},
+                          .trunk_hidden = {16},
+                          .rank = 16,
+                          .joint = true,
+                          .validation_fraction = 0.3,
+                          .training = brief_training(0, 1000)};
+  Functions data = smooth_functions(30, 1);
+  CHECK(fit(data, options).report.iterations == 1000);
+  Random random(1);
+  data.inputs += 0.3 * random.normal_matrix(30, 16);
+  const FitReport guarded = fit(data, options).report;
+  CHECK(guarded.iterations == 1500);
+  CHECK_THAT(join(guarded.notes), says("weight decay"));
+  options.training.weight_decay = 1e-300;
+  CHECK(guarded.validation_loss <= fit(data, options).report.validation_loss);
+}
+
 TEST_CASE("networks on arrays take every optimiser, and stop when they are told to") {
   const Functions data = smooth_functions(20, 1, 4, 4);
   const TrainOptions training{.optimiser = GENERATE(Optimiser::lbfgs, Optimiser::levenberg_marquardt),

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "oplearn/fit/function_weights.hpp"
+#include "oplearn/fit/guarded_training.hpp"
 #include "oplearn/fit/operator_evaluation.hpp"
-#include "oplearn/fit/trainer.hpp"
 #include "oplearn/models/array_network.hpp"
 #include "oplearn/nn/weighted_network.hpp"
 
@@ -117,8 +117,8 @@ class ArrayTraining {
     Random random(options.seed);
     if (parts.parameters.size() == 0) parts.parameters = placement.network->initial_parameters(random);
     const Rows validation = validation_rows(placement);
-    return train(WeightedNetwork<Scalar>(*placement.network), parts.parameters, training_rows(placement), &validation,
-                 options);
+    return train_against_overfitting<Scalar>(WeightedNetwork<Scalar>(*placement.network), parts.parameters,
+                                             training_rows(placement), validation, options);
   }
 
   Fitted<OperatorModel<Scalar>> finish(FitReport report) {

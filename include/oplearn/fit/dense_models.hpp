@@ -137,11 +137,7 @@ FitReport fit_in_two_steps(ArrayTraining<Scalar>& training, const DeepONetOption
   if (!pod) {
     TrainOptions trunk_options = options.training;
     if (options.basis == Basis::automatic || report.stop_reason == StopReason::cancelled) trunk_options.iterations = 0;
-    if (options.training.progress) {
-      trunk_options.progress = [&](Progress progress) {
-        return progress.fraction = 1, options.training.progress(progress);
-      };
-    }
+    trunk_options.progress = at_fraction(1, options.training.progress);
     FitReport trunk_report;
     trunk = fit_trunk(training, modes, trunk_options, trunk_report);
     if (trunk_report.stop_reason == StopReason::cancelled) report.stop_reason = StopReason::cancelled;

@@ -20,7 +20,7 @@ struct FnoOptions {
   /// Repeat the inputs along output axes that they lack, instead of treating those axes as channels.
   bool all_axes = false;
   double validation_fraction = 0.1;
-  TrainOptions training{.iterations = 4000, .learning_rate = 1e-2, .batch_size = 8};
+  TrainOptions training{.iterations = 3000, .learning_rate = 1e-2, .batch_size = 8};
 };
 
 struct LnoOptions {

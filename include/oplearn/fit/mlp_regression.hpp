@@ -5,7 +5,7 @@
 #include <limits>
 #include <utility>
 
-#include "oplearn/fit/trainer.hpp"
+#include "oplearn/fit/guarded_training.hpp"
 #include "oplearn/math/ridge.hpp"
 #include "oplearn/math/row_space.hpp"
 #include "oplearn/nn/mlp_network.hpp"
@@ -65,9 +65,7 @@ class MlpRegression {
     // A short run tells whether training can catch up with the random layers at all.
     TrainOptions trial = options;
     trial.iterations = options.iterations / 25;
-    if (options.progress) {
-      trial.progress = [&](Progress progress) { return progress.fraction = 0, options.progress(progress); };
-    }
+    trial.progress = at_fraction(0, options.progress);
     for (const TrainOptions* run : {&std::as_const(trial), &options}) {
       if (run->iterations == 0) continue;
       Result candidate = solve(trained_layers(*run, report), row_limit, data_.held_out);
@@ -76,6 +74,7 @@ class MlpRegression {
       trained = trained || ratio < 1;
       if (!(ratio < hope) || report.stop_reason == StopReason::cancelled) break;
     }
+    if (!trained) report.notes.clear();
     if (!trained && report.stop_reason == StopReason::iteration_limit) report.stop_reason = StopReason::solved;
     report.notes.push_back(
         text("solved the last layer exactly, on ", trained ? "trained" : "random", " hidden layers"));
@@ -186,15 +185,16 @@ class MlpRegression {
     const RowSamples<Scalar> validation = samples(0, data_.held_out, mean, std::sqrt(variance));
     Random random(options.seed);
     Vector<Scalar> parameters = network_.initial_parameters(random);
-    FitReport run =
-        train(WeightedNetwork<Scalar>(network_), parameters,
-              samples(data_.held_out, count - data_.held_out, mean, std::sqrt(variance)), &validation, options);
+    FitReport run = train_against_overfitting<Scalar>(
+        WeightedNetwork<Scalar>(network_), parameters,
+        samples(data_.held_out, count - data_.held_out, mean, std::sqrt(variance)), validation, options);
     for (Progress& point : run.curve) {
       point.training_loss *= variance;
       point.validation_loss *= variance;
     }
     report.stop_reason = run.stop_reason;
     report.iterations = run.iterations;
+    report.notes = std::move(run.notes);
     report.curve = std::move(run.curve);
     return parameters;
   }

@@ -11,9 +11,9 @@
 
 namespace oplearn {
 
-/// Refuses data at another sample period. An unknown period, 0, goes with any.
+/// Refuses data at another sample period. Jittered stamps give only an estimate of it, and 0, unknown, goes with any.
 inline void require_same_period(double expected, double actual, const char* whose) {
-  require(expected == 0 || actual == 0 || std::abs(actual - expected) <= 0.01 * expected, whose, " sample period is ",
+  require(expected == 0 || actual == 0 || std::abs(actual - expected) <= 0.03 * expected, whose, " sample period is ",
           expected, " s but this log's is ", actual, " s; resample the log (--resample)");
 }
 

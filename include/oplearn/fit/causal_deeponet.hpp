@@ -91,18 +91,15 @@ Fitted<Forecaster<Scalar>> fit_signals(Signals<Scalar> signals, const CausalDeep
   options.training.check();
   require_range("the number of members (each of the three folds needs one)", options.members, 3, 64);
   TrainingWindows<Scalar> data(std::move(signals), options.history.value_or(0), 0);
-  if (!options.history) {
-    // Even where a linear model needs no past, a network may.
-    const ForwardRidge widest = widest_ridge(data.all().signals());
-    const Index least = std::min<Index>(2, widest.shape().history);
-    data.set_history(std::max(least, choose_history(widest, options.gate == Gate::strict)));
-  }
+  // Even where a linear model needs no past, a network may.
+  if (!options.history) data.set_history(automatic_history(data.all().signals(), options.gate == Gate::strict, 2));
   const ForwardRidge ridge = forward_ridge(data.all());
-  const RecurrentBranchArchitecture structure = member_architecture(ridge, options);
+  const ForwardRidge first_steps = structure_ridge(data.all().signals(), data.shape().history);
+  const RecurrentBranchArchitecture structure = member_architecture(first_steps, options);
   const WindowShape& shape = data.shape();
   const bool strict = structure.gate == Gate::strict;
 
-  const RidgeTerms fallback = safe_terms(ridge, shape.history, strict);
+  const RidgeTerms fallback = safe_terms(first_steps, shape.history, strict);
   const RidgeTerms linear_terms{shape.history, Levels::all, strict};
   const ForwardRidge::Choice safe_choice = ridge.choose_penalties(fallback);
   const ForwardRidge::Choice linear_choice = ridge.choose_penalties(linear_terms);

@@ -13,7 +13,9 @@
 namespace oplearn {
 
 /// Windows that a fit scores for its record of held-out errors, at most.
-inline constexpr Index held_out_limit = 20'000;
+inline Index held_out_limit(const WindowShape& shape) {
+  return std::clamp<Index>(2'000'000 / shape.forecast_size(), 300, 20'000);
+}
 
 /// Signals scaled for a network, and their windows on either side of a cut in time.
 template <class Scalar>
@@ -63,7 +65,7 @@ class TrainingWindows {
   /// A model whose held-out errors are those on the validation windows, if there are any.
   Forecaster<Scalar> validated_model(std::shared_ptr<const ForecastNetwork<Scalar>> network,
                                      Vector<Scalar> parameters) const {
-    const Windows<Scalar> windows = validation().thinned(held_out_limit);
+    const Windows<Scalar> windows = validation().thinned(held_out_limit(shape()));
     std::optional<HeldOut> errors = held_out(windows.origins(), run_network(*network, parameters, windows));
     return model(std::move(network), std::move(parameters), std::move(errors));
   }

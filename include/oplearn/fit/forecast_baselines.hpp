@@ -81,7 +81,7 @@ Fitted<Forecaster<Scalar>> fit_signals(Signals<Scalar> signals, ChangeNetworkOpt
   options.training.check();
   options.architecture.change_unit = 0;
   if (options.changes) {
-    const Windows<Scalar> windows = data.training().thinned(held_out_limit);
+    const Windows<Scalar> windows = data.training().thinned(held_out_limit(data.shape()));
     const double change = detail::typical_change(windows, data.shape().horizon);
     const bool single_steps = std::is_same_v<Net<Scalar>, RnnForecast<Scalar>>;
     options.architecture.change_unit = single_steps ? detail::typical_change(windows, 1) : change;

@@ -20,10 +20,19 @@ ForwardRidge forward_ridge(const Windows<Scalar>& windows) {
   return {windows.thinned(ridge_window_limit), usual_changes(windows.signals()), windows.forward_folds()};
 }
 
-/// For choosing the history: regressions on the longest one worth trying.
+/// Regressions for choosing the history, the gates and the terms, for which the first steps are enough.
 template <class Scalar>
-ForwardRidge widest_ridge(const Signals<Scalar>& scaled) {
-  return forward_ridge(Windows<Scalar>(scaled, WindowShape::of(scaled.task, longest_history(scaled))));
+ForwardRidge structure_ridge(const Signals<Scalar>& scaled, Index history) {
+  WindowShape shape = WindowShape::of(scaled.task, history);
+  shape.horizon = std::min<Index>(shape.horizon, 24);
+  return forward_ridge(Windows<Scalar>(scaled, shape));
+}
+
+/// The history that validation favours, and no less than `least` if the log allows that.
+template <class Scalar>
+Index automatic_history(const Signals<Scalar>& scaled, bool strict, Index least = 0) {
+  const Index longest = longest_history(scaled);
+  return std::max(std::min(least, longest), choose_history(structure_ridge(scaled, longest), strict));
 }
 
 /// The forecasts of a map from ForwardRidge::window_map().
@@ -37,7 +46,8 @@ Matrix<Scalar> run_linear(const Matrix<double>& map, const Windows<Scalar>& wind
 template <class Scalar>
 std::vector<Windows<Scalar>> fold_windows(const Windows<Scalar>& windows) {
   std::vector<Windows<Scalar>> parts;
-  for (const Fold& fold : windows.forward_folds()) parts.push_back(windows.during(fold).thinned(held_out_limit / 3));
+  for (const Fold& fold : windows.forward_folds())
+    parts.push_back(windows.during(fold).thinned(held_out_limit(windows.shape()) / 3));
   return parts;
 }
 
@@ -65,7 +75,7 @@ template <class Scalar>
 Fitted<Forecaster<Scalar>> fit_signals(Signals<Scalar> signals, const LinearForecastOptions& options) {
   const ThreadScope threads(options.threads);
   TrainingWindows<Scalar> data(std::move(signals), options.history.value_or(0), 0);
-  if (!options.history) data.set_history(choose_history(widest_ridge(data.all().signals()), options.strict));
+  if (!options.history) data.set_history(automatic_history(data.all().signals(), options.strict));
   const ForwardRidge ridge = forward_ridge(data.all());
   const RidgeTerms terms{data.shape().history, Levels::all, options.strict};
   const Vector<double> penalties = ridge.choose_penalties(terms).penalties;

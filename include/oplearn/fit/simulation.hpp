@@ -125,10 +125,8 @@ Fitted<Forecaster<Scalar>> fit_signals(Signals<Scalar> signals, const Simulation
   require_range("the number of members", options.members, 1, 64);
   const Index history = options.history ? *options.history : std::min<Index>(8, longest_history(signals));
   const TrainingWindows<Scalar> data(std::move(signals), history, options.validation_fraction);
-  WindowShape next_steps = data.shape();
-  next_steps.horizon = std::min<Index>(next_steps.horizon, 4);
   RecurrentBranchArchitecture architecture =
-      member_architecture(forward_ridge(Windows<Scalar>(data.all().signals(), next_steps)), options);
+      member_architecture(structure_ridge(data.all().signals(), history), options);
   architecture.root_hidden = {4};
 
   return detail::train_simulators<Scalar>(data, architecture, options.members, {}, options.training);

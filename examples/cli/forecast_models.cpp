@@ -97,7 +97,7 @@ ForecastFitter forecast_fitter(const ModelArguments& model, const ProgressCallba
 ForecastFitter forecast_updater(const Forecaster<>& earlier, const ModelArguments& model,
                                 const ProgressCallback& progress) {
   ModelSettings settings(model, progress);
-  FurtherOptions options;
+  FurtherForecastOptions options;
   settings.take_training(options);
   settings.require_all_taken("a model that is trained further");
   return [earlier, options](std::span<const TimeSeries<>> logs, const Forecasting&) {

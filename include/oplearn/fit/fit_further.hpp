@@ -6,7 +6,7 @@
 
 namespace oplearn {
 
-struct FurtherOptions {
+struct FurtherForecastOptions {
   double validation_fraction = 0.2;  ///< the end of the new data
   /// L-BFGS, because it improves a model that is already close. A simulator goes through its usual stages instead,
   /// and takes only the seed, the threads and the callback from here.
@@ -18,7 +18,7 @@ struct FurtherOptions {
 template <class Scalar>
 Fitted<Forecaster<Scalar>> fit_further(const Forecaster<Scalar>& model,
                                        std::span<const TimeSeries<std::type_identity_t<Scalar>>> logs,
-                                       const FurtherOptions& options = {}) {
+                                       const FurtherForecastOptions& options = {}) {
   const ThreadScope threads(options.training.threads);
   const Stopwatch watch;
   Signals<Scalar> signals = model.signals_of(logs);
@@ -43,7 +43,7 @@ Fitted<Forecaster<Scalar>> fit_further(const Forecaster<Scalar>& model,
 
 template <class Scalar>
 Fitted<Forecaster<Scalar>> fit_further(const Forecaster<Scalar>& model, const TimeSeries<Scalar>& log,
-                                       const FurtherOptions& options = {}) {
+                                       const FurtherForecastOptions& options = {}) {
   return fit_further(model, std::span(&log, 1), options);
 }
 

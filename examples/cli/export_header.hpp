@@ -20,7 +20,9 @@ inline constexpr std::size_t export_byte_limit = std::size_t{64} << 20;
 
 /// Keeps letters, digits and `others`, and replaces the rest with underscores.
 inline std::string plain_text(std::string words, std::string_view others = "") {
-  const auto unsafe = [&](unsigned char c) { return c > 127 || !(std::isalnum(c) || others.find(c) != others.npos); };
+  const auto unsafe = [&](unsigned char c) {
+    return c > 127 || !(std::isalnum(c) || others.find(static_cast<char>(c)) != others.npos);
+  };
   std::replace_if(words.begin(), words.end(), unsafe, '_');
   return words;
 }
@@ -54,7 +56,7 @@ inline ExportedModel describe_for_export(Record& record) {
 
 /// Returns what the header's names start with.
 inline std::string export_header(const ExportArguments& arguments) {
-  const std::string name =
+  std::string name =
       arguments.name.empty() ? plain_text(std::filesystem::path(arguments.output).stem().string()) : arguments.name;
   std::string upper = plain_text(name);
   const bool identifier = upper == name && std::isalpha(upper[0]) != 0;

@@ -67,7 +67,8 @@ TEST_CASE("A step's plan is the one that a search without derivatives finds", "[
     for (const Index j : {2, 0}) {
       const double unit = u.scale(j);
       options.inputs.push_back({text("u", j), u.mean(j) - 0.3 * unit, u.mean(j) + 0.2 * unit, u.mean(j), 0.12 * unit,
-                                0.5 / unit / unit, 1 / unit / unit, u.mean(j) + 0.1 * unit, (j - 1.0) * 0.4 / unit});
+                                0.5 / unit / unit, 1 / unit / unit, u.mean(j) + 0.1 * unit,
+                                (j == 0 ? -0.4 : 0.4) / unit});
     }
     options.outputs = {{.name = "y1", .reference = y.mean(1) + y.scale(1), .tracking = std::pow(y.scale(1), -2)},
                        {.name = "y0", .lower = y.mean(0), .upper = y.mean(0), .violation = std::pow(y.scale(0), -2)}};

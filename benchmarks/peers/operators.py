@@ -1,6 +1,6 @@
 """Time PyTorch to a test error on two public data sets: a DeepONet on the antiderivative, and an FNO on Darcy flow.
 
-The DeepONet is that of DeepXDE's demo. The FNO has the sizes, batches, loss and schedule of oplearn's default, with
+The DeepONet is that of DeepXDE's demo. The FNO has the sizes, batches, loss and kind of schedule of oplearn's default, with
 the usual FFT, fused Adam and weight decay from the start.
 Prints one JSON line per case; the seconds are for training alone, in float32.
 
@@ -57,7 +57,7 @@ def antiderivative(folder: Path, steps: int) -> dict[str, float]:
     return {"seconds": seconds, "test": relative_error(outputs, network(inputs))}
 
 
-class Spectral(nn.Module):
+class Spectral(nn.Module):  # type: ignore[misc]
     """On fields of batch x rows x columns x channels, which it pads with zeros by an eighth."""
 
     def __init__(self, channels: int, modes: int) -> None:
@@ -77,7 +77,7 @@ class Spectral(nn.Module):
         return result
 
 
-class Fno(nn.Module):
+class Fno(nn.Module):  # type: ignore[misc]
     def __init__(self, channels: int = 16, modes: int = 6, layers: int = 4) -> None:
         super().__init__()
         self.lift = nn.Linear(3, channels)
@@ -105,14 +105,14 @@ def darcy(folder: Path, steps: int, batch: int = 8) -> dict[str, float]:
         scaled: Tensor = fno((functions - input_mean) / input_scale)
         return scaled * output_scale + output_mean
 
-    steps = steps or 4000
+    steps = steps or 1250  # about the fewest that reach errors of 0.093 and 0.12
     adam = torch.optim.Adam(fno.parameters(), lr=1e-2, weight_decay=1e-5, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         adam, lambda step: min(1, 0.1 + step / steps / 0.03) * (0.5 + 0.5 * math.cos(math.pi * step / steps))
     )
     start = time.perf_counter()
     epochs = torch.cat([torch.randperm(len(inputs)) for _ in range(steps * batch // len(inputs) + 1)])
-    for rows in epochs.split(batch, dim=0)[:steps]:  # type: ignore[no-untyped-call]
+    for rows in epochs.split(batch)[:steps]:
         adam.zero_grad()
         torch.autograd.backward((norms(network(inputs[rows]) - outputs[rows]) / norms(outputs[rows])).square().mean())
         adam.step()

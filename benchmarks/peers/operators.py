@@ -1,7 +1,7 @@
 """Time PyTorch to a test error on two public data sets: a DeepONet on the antiderivative, and an FNO on Darcy flow.
 
-The DeepONet is that of DeepXDE's demo. The FNO has the sizes, batches, loss and kind of schedule of oplearn's default, with
-the usual FFT, fused Adam and weight decay from the start.
+The DeepONet is that of DeepXDE's demo. The FNO has the sizes, batches, loss and schedule of oplearn's default,
+with the usual FFT, fused Adam and weight decay from the start.
 Prints one JSON line per case; the seconds are for training alone, in float32.
 
     python operators.py DATA_FOLDER [--threads N] [--steps N] [--cases antiderivative darcy]

@@ -1,6 +1,6 @@
 // Tables I and II and Figures 3 and 4 of the Causal-DeepONet paper, on the simulated room and three real logs.
 //
-//   oplearn_causal_paper [--quick] [--data FOLDER] [--figures FOLDER]
+//   oplearn_causal_paper [--quick] [--data FOLDER] [--figures FOLDER] [--only LOG]
 //
 // The protocol is the paper's: a horizon of 4, the first 128 windows to learn from, and 1 to 3 hidden layers of 4, 8,
 // 12 or 16 units. The paper picks each size on the test data; here the end of the 128 windows picks it.
@@ -15,6 +15,7 @@
 #include "oplearn/fit/paper_causal_deeponet.hpp"
 #include "oplearn/io/plot.hpp"
 #include "oplearn/problems/room.hpp"
+#include "paper_settings.hpp"
 
 namespace oplearn {
 namespace {
@@ -23,11 +24,7 @@ constexpr Index horizon = 4;
 constexpr Index known_rows = 128 + horizon;
 constexpr std::size_t published_models = 4;  // they come first, and the Causal-DeepONet is the last of them
 
-struct Settings {
-  bool quick = false;
-  std::filesystem::path data, figures;
-};
-
+using Settings = benchmarks::PaperSettings;
 using Plant = benchmarks::HvacLog;
 
 std::vector<Plant> plants(const Settings& settings) {
@@ -149,31 +146,17 @@ Figure plot_by_step(const Plant& plant, const std::vector<Results>& results, boo
   return draw(plot);
 }
 
-Settings settings_of(const std::vector<std::string>& words) {
-  Settings settings;
-  for (std::size_t i = 0; i < words.size(); ++i) {
-    if (words[i] == "--quick") {
-      settings.quick = true;
-      continue;
-    }
-    require((words[i] == "--data" || words[i] == "--figures") && i + 1 < words.size(),
-            "the options are [--quick] [--data FOLDER] [--figures FOLDER]");
-    std::filesystem::path& folder = words[i] == "--data" ? settings.data : settings.figures;
-    folder = words[++i];
-  }
-  return settings;
-}
-
 void run(const Settings& settings) {
   if (!settings.figures.empty()) std::filesystem::create_directories(settings.figures);
   const std::vector<Plant> all = plants(settings);
-  const Index seeds = settings.quick ? 2 : 5;
+  const Index seeds = settings.seeds();
   std::cout << "Means over " << seeds << " seeds."
             << (settings.quick ? " A quick run, with two sizes and a twentieth of the training." : "")
             << (settings.data.empty() ? " The real logs need --data." : "") << std::endl;
   std::vector<Figure> r2_plots;
   std::vector<Figure> mse_plots;
   for (const Plant& plant : all) {
+    if (!settings.wants(plant.name)) continue;
     std::vector<Comparison<LogTrial<>>> runs(seeds);
     parallel_for(seeds, [&](Index seed) { runs[seed] = run_once(plant, seed, settings.quick); });
     const std::vector<Results> results = collect(runs);
@@ -189,11 +172,4 @@ void run(const Settings& settings) {
 }  // namespace
 }  // namespace oplearn
 
-int main(int argc, char** argv) {
-  try {
-    oplearn::run(oplearn::settings_of({argv + 1, argv + argc}));
-  } catch (const std::exception& error) {
-    std::cerr << "causal_paper: " << error.what() << '\n';
-    return 1;
-  }
-}
+int main(int argc, char** argv) { return oplearn::benchmarks::paper_main(argc, argv, oplearn::run); }

@@ -70,6 +70,19 @@ LstmOptions lstm_options(ModelSettings& settings) {
   return options;
 }
 
+/// In float, at twice the speed, if the data has no more digits than that.
+Fitted<OperatorModel<>> fit_fno(const OperatorDataset<>& data, const FnoOptions& options) {
+  const auto single = [](const Matrix<double>& values) { return values.cast<float>().cast<double>() == values; };
+  const Eigen::ArrayXd least = data.queries.colwise().minCoeff();
+  const Eigen::ArrayXd greatest = data.queries.colwise().maxCoeff();
+  const bool grid_survives = (least.abs() <= 10 * (greatest - least)).all();
+  if (!single(data.inputs) || !single(data.outputs) || !grid_survives) return fit(data, options);
+  Fitted<OperatorModel<float>> fitted = fit(data.cast<float>(), options);
+  Record record = fitted.model.to_record();
+  record.put("training", Sampling<double>::of(data));  // the queries with all their digits
+  return {operator_from_record<double>(record), std::move(fitted.report)};
+}
+
 }  // namespace
 
 OperatorFitter array_network_fitter(const std::string& name, ModelSettings& settings) {
@@ -80,7 +93,11 @@ OperatorFitter array_network_fitter(const std::string& name, ModelSettings& sett
   if (name == "deeponet") return fit_with(deeponet_options(settings));
   if (name == "mlp") return fit_with(mlp_options(settings));
   if (name == "linear") return fit_with(linear_options(settings));
-  if (name == "fno") return fit_with(fno_options(settings));
+  if (name == "fno") {
+    const FnoOptions options = fno_options(settings);
+    settings.require_all_taken(name);
+    return [options](const OperatorDataset<>& data) { return fit_fno(data, options); };
+  }
   if (name == "lno") return fit_with(lno_options(settings));
   if (name == "lstm") return fit_with(lstm_options(settings));
   return {};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "oplearn/control/mpc.hpp"
+#include "oplearn/control/simulated_model.hpp"
 #include "oplearn/fit/array_models.hpp"
 #include "oplearn/fit/array_trial.hpp"
 #include "oplearn/fit/compare.hpp"

@@ -109,8 +109,14 @@ static void check_refusals(void) {
   CHECK(strstr(oplearn_status_text(OPLEARN_BAD_INPUT), "NaN") != NULL);
 }
 
-int main(void) {
+/* With an argument, the working folder holds models from tests/saved_models, and not those that were exported. */
+int main(int argc, char** argv) {
   oplearn_model *forecaster = NULL, *functions = NULL;
+  if (argc > 1 && strcmp(argv[1], "saved") == 0) {
+    check_list("forecasters.txt", NULL);
+    check_list("operators.txt", NULL);
+    return 0;
+  }
 #ifdef WITH_EXPORT
   oplearn_info info;
   CHECK(exported_forecaster_load(&forecaster) == OPLEARN_OK);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "oplearn/core/parallel.hpp"
 #include "oplearn/nn/layout.hpp"
 
 namespace oplearn {
@@ -10,7 +11,7 @@ struct BasisCombiner {
   Index values = 0;
   Index rank = 0;
 
-  /// The basis and then its transpose, among a network's shared values.
+  /// The basis and then its transpose in panels, among a network's shared values.
   Index shared_size() const { return 2 * half(); }
   /// The derivative in the basis.
   Index seed_count() const { return values * rank; }
@@ -23,12 +24,21 @@ struct BasisCombiner {
   /// To be called once the basis is written.
   template <class Scalar>
   void share(Scalar* shared) const {
-    transpose(basis(shared), View<Scalar>{shared + half(), rank, values});
+    parallel_blocks(values, 4 * panel_width, [&](Index start, Index count) {
+      for (Index first = start; first < start + count; first += panel_width) {
+        const View<Scalar> columns = panel(shared, first);
+        transpose(basis(shared).middle_rows(first, columns.cols), columns);
+      }
+    });
   }
 
   template <class Scalar>
-  void forward(const Scalar* shared, ConstView<Scalar> coefficients, View<Scalar> y) const {
-    multiply(coefficients, View<const Scalar>{shared + half(), rank, values}, y);
+  void forward(const Scalar* shared, ConstView<Scalar> coefficients, View<Scalar> y,
+               const Scalar* bias = nullptr) const {
+    for (Index first = 0; first < values; first += panel_width) {
+      const View<const Scalar> columns = panel(shared, first);
+      multiply(coefficients, columns, y.middle_cols(first, columns.cols), bias ? bias + first : bias);
+    }
   }
 
   /// Writes the derivative in the coefficients, and adds that in the basis to the sink at `seed_offset`.
@@ -40,6 +50,13 @@ struct BasisCombiner {
   }
 
  private:
+  /// Each panel is read from front to back. Rows of the whole transpose could lie a multiple of a page apart.
+  static constexpr Index panel_width = 64;
+
+  template <class T>
+  View<T> panel(T* shared, Index first) const {
+    return {shared + half() + first * rank, rank, std::min(panel_width, values - first)};
+  }
   Index half() const { return Arena<float>::rounded(values * rank); }
 };
 

@@ -56,8 +56,8 @@ class DeepONet final : public Network<Scalar> {
   }
 
   void forward(Weights<Scalar> weights, ConstView<Scalar> x, View<Scalar> y, Scalar* scratch) const override {
-    combiner_.forward(weights.shared, coefficients(weights.parameters, x, scratch), y);
-    y.matrix().rowwise() += Eigen::Map<const RowVector<Scalar>>(weights.shared + combiner_.shared_size(), y.cols);
+    combiner_.forward(weights.shared, coefficients(weights.parameters, x, scratch), y,
+                      weights.shared + combiner_.shared_size());
   }
 
   void backward(Weights<Scalar> weights, ConstView<Scalar> x, ConstView<Scalar> dy, Scalar* scratch, Sink<Scalar> sink,

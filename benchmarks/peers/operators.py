@@ -57,7 +57,7 @@ def antiderivative(folder: Path, steps: int) -> dict[str, float]:
     return {"seconds": seconds, "test": relative_error(outputs, network(inputs))}
 
 
-class Spectral(nn.Module):  # type: ignore[misc]
+class Spectral(nn.Module):
     """On fields of batch x rows x columns x channels, which it pads with zeros by an eighth."""
 
     def __init__(self, channels: int, modes: int) -> None:
@@ -77,7 +77,7 @@ class Spectral(nn.Module):  # type: ignore[misc]
         return result
 
 
-class Fno(nn.Module):  # type: ignore[misc]
+class Fno(nn.Module):
     def __init__(self, channels: int = 16, modes: int = 6, layers: int = 4) -> None:
         super().__init__()
         self.lift = nn.Linear(3, channels)

@@ -15,7 +15,7 @@ struct Valley final : Objective<double> {
   }
   double value_and_gradient(const Vector<double>& p, Vector<double>& gradient) override {
     const double wall = p(1) - p(0) * p(0);
-    gradient = scale * Eigen::Vector2d(-400 * wall * p(0) - 2 * (1 - p(0)), 200 * wall);
+    gradient = scale * Vector<double>{{-400 * wall * p(0) - 2 * (1 - p(0)), 200 * wall}};
     return value(p);
   }
 };
@@ -45,10 +45,10 @@ struct RidgeProblem final : LeastSquaresObjective<double> {
 
 TEST_CASE("Adam takes the steps of its published algorithm", "[optim]") {
   Valley valley;
-  Vector<double> parameters = Eigen::Vector2d(-1.2, 1);
+  Vector<double> parameters = Vector<double>{{-1.2, 1.0}};
   Vector<double> expected = parameters;
-  Eigen::Array2d m = Eigen::Array2d::Zero();
-  Eigen::Array2d v = m;
+  Eigen::ArrayXd m = Eigen::ArrayXd::Zero(2);
+  Eigen::ArrayXd v = m;
   Adam<double> adam(2);
   for (int t = 1; t <= 50; ++t) {
     adam.step(valley, parameters, 0.01);
@@ -64,12 +64,12 @@ TEST_CASE("Adam takes the steps of its published algorithm", "[optim]") {
 TEST_CASE("L-BFGS reaches the floor of Rosenbrock's valley at any scale, and then stops", "[optim]") {
   Valley valley;
   valley.scale = GENERATE(1.0, 1e-8 / 24.2, 1e12);
-  Vector<double> parameters = Eigen::Vector2d(-1.2, 1);
+  Vector<double> parameters = Vector<double>{{-1.2, 1.0}};
   Lbfgs<double> lbfgs(valley, parameters);
   int steps = 0;
   while (steps < 200 && lbfgs.step(parameters)) ++steps;
   CHECK(steps < 200);
-  CHECK(relative_difference(parameters, Eigen::Vector2d(1, 1)) < 1e-10);
+  CHECK(relative_difference(parameters, Vector<double>{{1.0, 1.0}}) < 1e-10);
 }
 
 TEST_CASE("Levenberg-Marquardt solves ridge regression, in the primal and the dual", "[optim]") {

@@ -37,11 +37,11 @@ Options seeded(std::uint64_t seed) {
 }
 
 /// Every forecast of rows from `cut` on.
-struct Test {
+struct TestScores {
   ForecastScores scores;
   double coverage;  ///< of the 90% intervals
 
-  Test(const Forecaster<>& model, const TimeSeries<>& log, Index cut) {
+  TestScores(const Forecaster<>& model, const TimeSeries<>& log, Index cut) {
     const Signals<double> signals = model.signals_of({&log, 1});
     const std::vector<Index> origins = Windows<double>(signals, model.shape()).during({cut, log.rows()}).origins();
     Scorer<double> scorer(signals, model.shape());
@@ -59,7 +59,7 @@ struct Test {
 };
 
 struct Trial {
-  Test linear, published, ours;
+  TestScores linear, published, ours;
   double published_seconds, seconds;
 };
 

@@ -22,9 +22,9 @@ ForwardRidge forward_ridge(const Windows<Scalar>& windows) {
 
 /// Regressions for choosing the history, the gates and the terms, for which the first steps are enough.
 template <class Scalar>
-ForwardRidge structure_ridge(const Signals<Scalar>& scaled, Index history) {
+ForwardRidge structure_ridge(const Signals<Scalar>& scaled, Index history, Index steps = 24) {
   WindowShape shape = WindowShape::of(scaled.task, history);
-  shape.horizon = std::min<Index>(shape.horizon, 24);
+  shape.horizon = std::min<Index>(shape.horizon, steps);
   return forward_ridge(Windows<Scalar>(scaled, shape));
 }
 

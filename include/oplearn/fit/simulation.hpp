@@ -125,8 +125,9 @@ Fitted<Forecaster<Scalar>> fit_signals(Signals<Scalar> signals, const Simulation
   require_range("the number of members", options.members, 1, 64);
   const Index history = options.history ? *options.history : std::min<Index>(8, longest_history(signals));
   const TrainingWindows<Scalar> data(std::move(signals), history, options.validation_fraction);
+  // Over many steps a linear model's errors would hide what an input does at once.
   RecurrentBranchArchitecture architecture =
-      member_architecture(structure_ridge(data.all().signals(), history), options);
+      member_architecture(structure_ridge(data.all().signals(), history, 4), options);
   architecture.root_hidden = {4};
 
   return detail::train_simulators<Scalar>(data, architecture, options.members, {}, options.training);

@@ -13,6 +13,7 @@
 #include "oplearn/fit/rbon_summaries.hpp"
 #include "oplearn/fit/rbon_validation.hpp"
 #include "oplearn/math/row_space.hpp"
+#include "oplearn/models/rbon.hpp"
 
 namespace oplearn::detail {
 

@@ -1,59 +1,88 @@
 """Time oplearn and its peers in one sitting, and print the table of ratios.
 
     micromamba create -y -p ENV -c conda-forge --file benchmarks/peers/packages.txt
-    ENV/bin/python benchmarks/side_by_side.py [--program build/release/bin/oplearn_speed] [PEER ...]
+    ENV/bin/python benchmarks/side_by_side.py [--cases PATTERN] [SCRIPT ...]
 
-A peer is a script in benchmarks/peers that prints a JSON line for each task and workload that it times.
+Each script in benchmarks/peers reports its cases, and oplearn_speed then times those of the same names.
 """
 
 import argparse
 import json
+import os
 import re
 import subprocess
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 PEERS = Path(__file__).parent / "peers"
+SCRIPTS = ["networks", "casadi_forecast", "rbon", "files"]
 MICROSECONDS = {"ns": 1e-3, "us": 1.0, "ms": 1e3, "s": 1e6}
 
 
-def output_of(*command: str) -> str:
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+@dataclass(frozen=True, order=True)
+class Timing:
+    us: float
+    who: str
+    peak_share: float = 0
 
 
-def fastest_peers(scripts: list[str]) -> dict[str, tuple[float, str]]:
-    """The least microseconds of each case, and whose they are."""
-    fastest: dict[str, tuple[float, str]] = {}
-    for script in scripts:
-        for line in output_of(sys.executable, str(PEERS / f"{script}.py")).splitlines():
-            result = json.loads(line)
-            case, timing = f"{result['task']}/{result['workload']}", (result["us"], result["peer"])
-            fastest[case] = min(timing, fastest.get(case, timing))
-    return fastest
+def output_of(*command: str | Path, **variables: str) -> str:
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, env=os.environ | variables).stdout
 
 
-def our_medians(program: str, cases: list[str]) -> dict[str, float]:
-    pattern = "|".join(f"^{case.replace('+', '[+]')}(/|$)" for case in cases)
+def script_timings(script: str, pattern: str, programs: Path) -> dict[str, list[Timing]]:
+    """A script that runs the oplearn command finds it in OPLEARN_PROGRAMS, and reports it as the peer "oplearn"."""
+    timings: dict[str, list[Timing]] = {}
+    for line in output_of(sys.executable, PEERS / f"{script}.py", pattern, OPLEARN_PROGRAMS=str(programs)).splitlines():
+        result = json.loads(line)
+        timings.setdefault(result["case"], []).append(Timing(result["us"], result["peer"]))
+    return timings
+
+
+def our_medians(programs: Path, cases: list[str]) -> dict[str, Timing]:
+    pattern = "|".join(f"^{case.replace('+', '[+]')}/real_time$" for case in cases)
     flags = [f"--benchmark_filter={pattern}", "--benchmark_repetitions=5", "--benchmark_min_time=0.2"]
-    runs = json.loads(output_of(program, "--benchmark_format=json", *flags))["benchmarks"]
+    runs = json.loads(output_of(programs / "oplearn_speed", "--benchmark_format=json", *flags))["benchmarks"]
     return {
-        re.sub("/real_time$", "", run["run_name"]): run["real_time"] * MICROSECONDS[run["time_unit"]]
+        re.sub("/real_time$", "", run["run_name"]): Timing(
+            run["real_time"] * MICROSECONDS[run["time_unit"]], "oplearn", run.get("peak_share", 0)
+        )
         for run in runs
         if run.get("aggregate_name") == "median"
     }
 
 
+def duration(us: float) -> str:
+    value, unit = (us, "us") if us < 999.5 else (us / 1e3, "ms") if us < 999.5e3 else (us / 1e6, "s")
+    return f"{value:.3g} {unit}"
+
+
+def row(case: str, timings: list[Timing]) -> str:
+    (ours,) = (timing for timing in timings if timing.who == "oplearn")
+    peer = min(timing for timing in timings if timing is not ours)
+    share = f"{ours.peak_share:.0%}" if ours.peak_share else ""
+    return f"| `{case}` | {duration(ours.us)} | {peer.who} | {duration(peer.us)} | {peer.us / ours.us:.1f} | {share} |"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--program", default="build/release/bin/oplearn_speed")
-    parser.add_argument("peers", nargs="*", default=["networks", "casadi_forecast", "rbon", "files"])
+    parser.add_argument("--programs", type=Path, default="build/release/bin", help="the folder of the built programs")
+    parser.add_argument("--cases", default="", help="a regular expression for the cases to time")
+    parser.add_argument("scripts", nargs="*", default=SCRIPTS)
     arguments = parser.parse_args()
-    peers = fastest_peers(arguments.peers)
-    ours = our_medians(arguments.program, list(peers))
-    print("| Case | oplearn, us | Fastest peer | Peer, us | Ratio |\n|---|---|---|---|---|")
-    for case in sorted(ours.keys() & peers.keys()):
-        us, peer = peers[case]
-        print(f"| `{case}` | {ours[case]:.4g} | {peer} | {us:.4g} | {us / ours[case]:.1f}x |")
+    programs = arguments.programs.resolve()
+    cases: dict[str, list[Timing]] = {}
+    for script in arguments.scripts:
+        timings = script_timings(script, arguments.cases, programs)
+        # Ours follow each script at once, as the speed of a machine drifts.
+        untimed = [case for case in timings if case not in cases and all(t.who != "oplearn" for t in timings[case])]
+        for case, ours in (our_medians(programs, untimed) if untimed else {}).items():
+            timings[case].append(ours)
+        for case, found in timings.items():
+            cases.setdefault(case, []).extend(found)
+    print("| Case | oplearn | Fastest peer | Its time | Ratio | Of peak |\n|---|---|---|---|---|---|")
+    print(*(row(case, timings) for case, timings in cases.items()), sep="\n")
 
 
 if __name__ == "__main__":

@@ -1,12 +1,11 @@
-"""Time pandas.read_csv with date parsing on the logs of benchmarks/speed/csv.cpp. Prints JSON lines."""
+"""Time pandas.read_csv with date parsing on the logs of benchmarks/speed/csv.cpp."""
 
-import json
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from networks import microseconds
+from timing import microseconds, report, wanted
 
 
 def write_log(path: Path, rows: int, channels: int) -> None:
@@ -21,13 +20,14 @@ def read_log(path: Path) -> pd.DataFrame:
 
 
 def measure(name: str, rows: int, channels: int) -> None:
+    if not wanted(f"read/{name}"):
+        return
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "log.csv"
         write_log(path, rows, channels)
         if read_log(path)["time"].dtype.kind != "M":
             raise RuntimeError("pandas did not parse the times")
-        us = round(microseconds(lambda: read_log(path)), 1)
-    print(json.dumps({"workload": name, "task": "read", "peer": "pandas", "us": us}), flush=True)
+        report(f"read/{name}", "pandas", microseconds(lambda: read_log(path)))
 
 
 if __name__ == "__main__":

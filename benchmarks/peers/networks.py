@@ -2,17 +2,10 @@
 
 Each peer gets its fastest ordinary form: per-step branches as one batched product, the trunk
 evaluated once per query, fused Adam, and the whole JAX loop inside one compiled scan.
-Prints one JSON line per (workload, task, peer), in microseconds, float32.
-
-    micromamba create -y -p ENV -c conda-forge python=3.12 pytorch-cpu 'jaxlib=*=cpu*' jax optax onnx onnxruntime
-    ENV/bin/python networks.py [WORKLOAD ...]
+All in float32.
 """
 
 import io
-import json
-import statistics
-import sys
-import time
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -24,6 +17,7 @@ import numpy as np
 import onnxruntime
 import optax
 import torch
+from timing import microseconds, report, wanted
 
 Layers = list[tuple[Any, Any]]
 rng = np.random.default_rng(0)
@@ -94,18 +88,6 @@ WORKLOADS = {
     "deeponet-small": deeponet(150, 100, [100, 40, 40], [1, 40, 40]),
     "deeponet-large": deeponet(1000, 1024, [256, 128, 128, 128], [2, 128, 128, 128]),
 }
-
-
-def microseconds(call: Callable[[], Any], calls_inside: int = 1) -> float:
-    call()
-    samples = []
-    for _ in range(5):
-        count, start = 0, time.perf_counter()
-        while time.perf_counter() - start < 0.2:
-            call()
-            count += 1
-        samples.append((time.perf_counter() - start) / count / calls_inside * 1e6)
-    return statistics.median(samples)
 
 
 def torch_nets(work: Workload, trainable: bool) -> list[Layers]:
@@ -181,8 +163,7 @@ def onnx_forecast(work: Workload) -> float:
 
 
 def main() -> None:
-    for name in sys.argv[1:] or WORKLOADS:
-        work = WORKLOADS[name]
+    for name, work in WORKLOADS.items():
         cases: list[tuple[str, str, Callable[[], float]]] = [
             ("adam-step", "pytorch", lambda: torch_step(work)),
             ("adam-step", "jax", lambda: jax_step(work)),
@@ -192,7 +173,8 @@ def main() -> None:
         if name.startswith("causal"):
             cases.append(("forecast+jacobian", "jax", lambda: jax_forecast(work, True)))
         for task, peer, measure in cases:
-            print(json.dumps({"workload": name, "task": task, "peer": peer, "us": round(measure(), 2)}), flush=True)
+            if wanted(f"{task}/{name}"):
+                report(f"{task}/{name}", peer, measure())
 
 
 if __name__ == "__main__":

@@ -1,9 +1,9 @@
 // Reading logs from a file, time stamps included. benchmarks/peers/files.py reads the same bytes.
 #include <unistd.h>
 
+#include "cases.hpp"
 #include "oplearn/io/csv_writer.hpp"
 #include "oplearn/io/log_file.hpp"
-#include "workloads.hpp"
 
 namespace oplearn::speed {
 

@@ -2,7 +2,7 @@
 #include "oplearn/fit/rbon.hpp"
 
 #include "../rbon_tasks.hpp"
-#include "workloads.hpp"
+#include "cases.hpp"
 
 namespace oplearn::speed {
 

@@ -1,8 +1,7 @@
 // The forecasting workloads of benchmarks/peers/networks.py, and the timing of a training step.
 #pragma once
 
-#include <benchmark/benchmark.h>
-
+#include "cases.hpp"
 #include "oplearn/fit/paper_causal_deeponet.hpp"
 
 namespace oplearn::speed {
@@ -46,13 +45,6 @@ void time_adam_steps(benchmark::State& state, const Network<Scalar>& network, co
   Descent<Scalar> descent(network, samples, parameters, options);
   for ([[maybe_unused]] auto iteration : state) descent.step();
   state.counters["loss"] = descent.value();
-}
-
-/// Registers a case that reports microseconds.
-template <class Case>
-bool add_case(const std::string& name, const Case& run) {
-  benchmark::RegisterBenchmark(name.c_str(), run)->Unit(benchmark::kMicrosecond);
-  return true;
 }
 
 }  // namespace oplearn::speed

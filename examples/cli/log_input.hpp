@@ -14,7 +14,7 @@ namespace oplearn::cli {
 
 /// LogOptions as they were typed; empty means not given.
 struct LogArguments {
-  std::string time, resample, hold, date_order, time_unit, separator, decimal, encoding;
+  std::string time, resample, hold, date_order, time_unit, separator, decimal, encoding, missing;
   Index header_line = 0;
 };
 
@@ -42,6 +42,18 @@ inline char parse_character(const std::string& typed, std::string_view option) {
   return '\t';
 }
 
+/// "-999,9999", or "none".
+inline std::vector<double> parse_codes(const std::string& typed) {
+  std::vector<double> codes;
+  detail::Cells cells;
+  if (typed != "none") detail::CsvCursor(typed, ',').next(cells);
+  for (const std::string_view cell : cells) {
+    require(!std::isnan(codes.emplace_back(detail::parse_number(cell, '.'))), "--missing is ", detail::excerpt(typed),
+            " but must be numbers such as -999,9999, or none");
+  }
+  return codes;
+}
+
 inline LogOptions log_options(const LogArguments& typed, const std::vector<std::string>& columns) {
   require(typed.hold.empty() || !typed.resample.empty(), "--hold needs --resample");
   LogOptions options{.time = typed.time,
@@ -53,6 +65,7 @@ inline LogOptions log_options(const LogArguments& typed, const std::vector<std::
                      .hold = parse_duration(typed.hold, "--hold")};
   if (!typed.date_order.empty()) options.date_order = from_name<DateOrder>(typed.date_order, "--date-order");
   if (!typed.time_unit.empty()) options.time_unit = from_name<TimeUnit>(typed.time_unit, "--time-unit");
+  if (!typed.missing.empty()) options.missing_codes = parse_codes(typed.missing);
   return options;
 }
 

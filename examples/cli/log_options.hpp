@@ -18,6 +18,7 @@ inline void add_log_options(CLI::App& command, LogArguments& typed) {
   add("--time-unit", typed.time_unit, "UNIT", "What a numeric time counts: " + join(names_of(TimeUnit{})));
   add("--separator", typed.separator, "CHARACTER", "What parts the cells: comma, semicolon, tab, space or any other");
   add("--decimal", typed.decimal, "MARK", "The decimal mark: point or comma");
+  add("--missing", typed.missing, "CODES", "The numbers that stand for no reading, such as -999,9999; or none");
   add("--header-line", typed.header_line, "LINE", "The line with the column names, from 1");
   add("--encoding", typed.encoding, "NAME", "The text's encoding if it is not UTF-8, such as cp1252 or utf-16");
 }

@@ -97,6 +97,54 @@ TEST_CASE("Planned inputs at the end survive") {
   CHECK(spelled(parse_time_series("u y\n1 2\n3\n4\n")) == "0 1 2; 1 3 _; 2 4 _");
 }
 
+TEST_CASE("A line that was cut off gives no value") {
+  const std::string rows = "time,u,y\n100,10.50,21.25\n101,11.50,22.25\n102,12.50,23.25\n", last = "103,13.50,24.25";
+  for (std::size_t size = 1; size <= last.size(); ++size) {
+    const TimeSeries<> log = parse_time_series(rows + last.substr(0, size));
+    INFO(last.substr(0, size));
+    const bool kept = size == last.size() || size == 10;  // up to a separator, every value is whole
+    CHECK(log.rows() == (kept ? 4 : 3));
+    CHECK((kept ? log.notes.empty() : says("seems cut off").match(join(log.notes))));
+  }
+  CHECK(parse_time_series(rows + "103,13.50,2", {.columns = {"u"}}).rows() == 4);
+  CHECK(parse_time_series(rows + "103,13.50,\"24.25").rows() == 3);
+  CHECK(parse_time_series(rows + "103,1\n104,2").rows() == 5);
+  CHECK_THAT(join(parse_time_series(rows + "103,1\n").notes), says("ends in 1 row with fewer cells"));
+  CHECK_THAT(join(parse_time_series(rows + "103,1,0\n104,1,24").notes), says("'24' is taken as whole"));
+  const TimeSeries<> restarted = parse_time_series(rows + "103,1\n104,14.50,25.25\n");
+  CHECK_THAT(spelled(restarted), says("103 _ _; 104 14.5"));
+  CHECK_THAT(join(restarted.notes), says("1 number that seemed cut off"));
+  CHECK(parse_time_series("time,u\n2024-03-04 10:00,1\n2024-03-04 11:00,2\n2024-03-04 1").rows() == 2);
+}
+
+TEST_CASE("Codes far from the readings are missing values") {
+  const std::string file = "u,y\n20.5,-999\n-9999,-1200\n9.9e37,999\n21,1001\n";
+  const TimeSeries<> log = parse_time_series(file);
+  CHECK(spelled(log) == "0 20.5 -999; 1 _ -1200; 2 _ 999; 3 21 1001");
+  CHECK_THAT(join(log.notes), says("2 codes such as -9999 for missing values in 'u'; '--missing none'"));
+  CHECK(spelled(parse_time_series("u,y\n0,1013\n65535,-999\n")) == "0 0 1013; 1 65535 _");
+  CHECK(std::isnan(parse_time_series<float>("u\n1\n-99.9\n").values(1, 0)));
+  CHECK(parse_time_series(file, cli::log_options({.missing = "none"}, {})).values(1, 0) == -9999);
+  CHECK_THAT(spelled(parse_time_series(file, cli::log_options({.missing = "-999,21"}, {}))),
+             says("0 20.5 _; 1 -9999") && says("3 _ 1001"));
+  CHECK_THROWS_WITH(cli::log_options({.missing = "x"}, {}), says("--missing is 'x'"));
+}
+
+TEST_CASE("A row of data is not lost to a time that cannot be read") {
+  CHECK_THROWS_WITH(with_times({"10:00", "error", "10:10"}), says("line 3: 'error'"));
+  CHECK(with_times({"10:00", "Daily total", "NaT", "10:10", "Largest"}).rows() == 2);
+  CHECK(parse_time_series("Rate,5\ntime,u\n10:00,1\nRate,5\ntime,u\n10:05,2\n").rows() == 2);
+  for (const char* day :
+       {"２０２４/０３/０４", "2024年3月4日", "4. März 2024", "4-M\xE4r-24", "04 mrt 2024", "4 mars 2024"}) {
+    CHECK(last_time(with_times({"2024-03-03", day})) == "2024-03-04T00:00:00");
+  }
+  CHECK(last_time(with_times({"30 juin 2024", "1 juil. 2024"})) == "2024-07-01T00:00:00");
+  for (const char* file :
+       {"Czas,u\n4 lut 2024 10:00,1\n4 lut 2024 10:05,2\n", "Dzien,Czas,u\n4 lut 2024,10:00,1\n6 lut 2024,10:05,2\n"}) {
+    CHECK_THROWS_WITH(parse_time_series(file), says("line 2: '4 lut 2024") && says("names of months"));
+  }
+}
+
 TEST_CASE("Rows keep their place in the file, and notes tell what was left out") {
   const TimeSeries<> log = parse_time_series("Title\ntime,u\n0,1\n1,2\n1,2\n,9\n\n2,3\n7,4\nEnd\n");
   CHECK(log.file_rows == std::vector<Index>{0, 1, 4, 5});

@@ -23,6 +23,7 @@ using Cells = std::vector<std::string_view>;
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c + ('a' - 'A')) : c; }
 constexpr bool is_letter(char c) { return lower(c) >= 'a' && lower(c) <= 'z'; }
+constexpr bool is_beyond_ascii(char c) { return (c & 0x80) != 0; }
 
 /// Whether `word`, in any case, is in a lower-case list such as "|on|off|".
 inline bool is_one_of(std::string_view word, std::string_view list) {
@@ -99,6 +100,8 @@ class CsvCursor {
   /// The line, from 1, on which the last row began.
   Index line() const { return line_; }
   std::string_view rest() const { return {at_, static_cast<std::size_t>(end_ - at_)}; }
+  /// Whether the text ends within the last row, without a line end.
+  bool ends_open() const { return at_ == end_ && line_ > 0 && at_[-1] != '\n' && at_[-1] != '\r'; }
   char separator() const { return separator_; }
 
  private:

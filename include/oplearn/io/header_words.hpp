@@ -1,6 +1,7 @@
 // What the words above a column say about it.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,7 +14,7 @@ namespace oplearn::detail {
 /// The lower-case words of a name: "Time_ms", "timeMs" and "time (ms)" all give "time" and "ms".
 inline std::vector<std::string> words_of(std::string_view name) {
   std::vector<std::string> words;
-  const auto in_word = [](char c) { return is_letter(c) || is_digit(c) || (c & 0x80) != 0; };
+  const auto in_word = [](char c) { return is_letter(c) || is_digit(c) || is_beyond_ascii(c); };
   char before = ' ';
   for (const char c : name) {
     const bool hump = lower(c) != c && before >= 'a' && before <= 'z';
@@ -48,6 +49,18 @@ inline TimeName names_time(std::string_view name) {
   const bool temperature = name.starts_with('T') && (name.size() == 1 || !is_letter(name[1]) || name.size() == 2) &&
                            !(unit && name.find_first_of("[(") != name.npos);
   return (letter || (unit && name.size() > 2)) && !other && !temperature ? TimeName::perhaps : TimeName::no;
+}
+
+inline bool is_summary_word(std::string_view word) {
+  return is_one_of(word, "|total|totals|subtotal|sum|summe|average|mean|");
+}
+
+/// Whether a row's label, such as "Daily total" or "Max", marks it as a summary of other rows.
+inline bool names_summary(std::string_view label) {
+  const std::vector<std::string> words = words_of(label);
+  return std::any_of(words.begin(), words.end(), [](const std::string& word) {
+    return is_summary_word(word) || is_one_of(word, "|avg|min|max|minimum|maximum|mittelwert|");
+  });
 }
 
 inline bool looks_like_unit(std::string_view cell) {

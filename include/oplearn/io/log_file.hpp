@@ -15,6 +15,7 @@
 #include "oplearn/io/csv_layout.hpp"
 #include "oplearn/io/file.hpp"
 #include "oplearn/io/log_options.hpp"
+#include "oplearn/io/missing_codes.hpp"
 #include "oplearn/io/time_column.hpp"
 
 namespace oplearn {
@@ -53,6 +54,7 @@ class LogReader {
 
   TimeSeries<Scalar> read() && {
     while (cursor_.next(cells_)) {
+      if (cursor_.ends_open() && leave_out_cut_line()) break;
       if (timed_ ? take_timed_row() : take_plain_row()) read_values();
     }
     if (!timed_) drop_footer();
@@ -81,24 +83,72 @@ class LogReader {
   }
 
   [[noreturn]] void refuse_time(Index line, const std::string& shown) const {
-    fail("line ", line, ": ", shown, " in ", list_names(layout_.names, time_.columns()),
-         " is not a time; mend it, or see --time and --date-order");
+    fail("line ", line, ": ", shown, " in ", list_names(layout_.names, time_.columns()), " is not a time; ",
+         remedy_for_time(shown));
   }
 
-  /// A row without a time is left out, unless it looks like data with a damaged time.
+  /// The least and the greatest length of the cells above the row's last, in the first rows and in the one before.
+  std::pair<std::size_t, std::size_t> lengths_above() const {
+    const Index column = std::ssize(cells_) - 1;
+    std::size_t least = cell_at(previous_, column).size(), greatest = least;
+    for (const SampledRow& row : layout_.sample) {
+      if (row.line >= cursor_.line() || row.kind(column) != CellKind::number) continue;
+      least = std::min(least, row.cells[column].size());
+      greatest = std::max(greatest, row.cells[column].size());
+    }
+    return {least, greatest};
+  }
+
+  /// The channel of the row's last cell, or -1.
+  Index last_channel() const {
+    const auto found = std::lower_bound(sources_.begin(), sources_.end(), std::ssize(cells_) - 1);
+    return found != sources_.end() && *found == std::ssize(cells_) - 1 ? found - sources_.begin() : -1;
+  }
+
+  /// Whether the last cell has an open quote, or is a number that is shorter than any above it.
+  bool last_cell_seems_cut() const {
+    const std::string_view cell = cells_.back();
+    if (cell.starts_with('"')) return true;
+    return rows_ >= 3 && !cell.empty() && kind_of(cell_at(previous_, std::ssize(cells_) - 1)) == CellKind::number &&
+           !is_letter(cell.front()) && cell.size() < lengths_above().first;
+  }
+
+  /// A last line without a line end may be one that the logger was still writing.
+  bool leave_out_cut_line() {
+    if (rows_ == 0 || filled_width(cells_) == 0 || is_comment(cells_) || has_label()) return false;
+    const bool used = last_channel() >= 0;
+    if (cells_.size() < previous_.size() || (used && last_cell_seems_cut())) {
+      last_line_note_ = text("left out line ", cursor_.line(), ", the last, which seems cut off at ",
+                             excerpt(cells_.back()), "; if it is whole, give it a line end");
+      return true;
+    }
+    if (used && kind_of(cells_.back()) == CellKind::number && cells_.back().size() < lengths_above().second) {
+      last_line_note_ = text("the last line has no line end; its ", excerpt(cells_.back()), " is taken as whole");
+    }
+    return false;
+  }
+
+  /// A row without a time is left out, unless it looks like data with a damaged time: one with digits anywhere, or a
+  /// word between rows of data.
   bool take_timed_row() {
     const double time = time_.read(cells_, cursor_.line());
     if (!std::isnan(time)) {
+      if (worded_.count > 0) refuse_time(worded_.first_line, worded_.first_cell);
       log_.times.push_back(time);
       return true;
     }
     if (filled_width(cells_) == 0) return false;
+    const bool header = cells_ == layout_.header;
+    if (header) worded_.count = 0;  // those were the titles of another export
     const auto has_number = [&](Index column) { return kind_of(cell_at(cells_, column)) == CellKind::number; };
-    if (!is_comment(cells_) && std::any_of(sources_.begin(), sources_.end(), has_number)) {
+    if (!header && !is_comment(cells_) && std::any_of(sources_.begin(), sources_.end(), has_number)) {
       std::string stamp;
       for (const Index column : time_.columns()) stamp.append(cell_at(cells_, column)) += ' ';
       if (is_digit(stamp.front()) || std::count_if(stamp.begin(), stamp.end(), is_digit) > 5) {
         refuse_time(cursor_.line(), excerpt(trim(stamp)));
+      }
+      if (!means_missing(trim(stamp)) && !names_summary(stamp) && !names_summary(cells_.front())) {
+        worded_.add(cursor_.line(), {trim(stamp)});
       }
       // It still counts as a data row.
       for (Index row = std::ssize(log_.file_rows); row < rows_; ++row) log_.file_rows.push_back(row + untimed_);
@@ -110,7 +160,7 @@ class LogReader {
 
   /// Whether the row has words where the others begin their numbers, or calls itself a summary.
   bool has_label() const {
-    if (layout_.key > 0 && is_one_of(cells_.front(), "|total|totals|sum|summe|average|mean|")) return true;
+    if (layout_.key > 0 && is_summary_word(cells_.front())) return true;
     const std::string_view key = cell_at(cells_, layout_.key);
     if (key.empty()) return std::ssize(cells_) <= layout_.key;
     // A full row that starts with a digit is data, good or bad.
@@ -152,9 +202,15 @@ class LogReader {
     }
     if (std::ssize(cells_) < width) {
       if (filled_width(cells_) > 0 && footer_.count == 0) pending_short_.add(cursor_.line(), cells_);
+      cut_channel_ = pending_short_.count == 1 && last_cell_seems_cut() ? last_channel() : -1;
     } else if (pending_short_.count > 0) {
       require(cursor_.separator() != ' ', "line ", pending_short_.first_line, " has fewer than ", width,
               " cells, and spaces do not show which are missing; write NaN in their place");
+      if (cut_channel_ >= 0) {  // a lone short row, as a logger leaves when it is switched off
+        log_.values(rows_ - 1, cut_channel_) = missing<Scalar>;
+        if (fault_rows_[cut_channel_] == rows_ - 1) log_.faults[cut_channel_].clear();
+        ++cut_cells_;
+      }
       if (short_.count == 0) {
         short_ = pending_short_;
       } else {
@@ -176,6 +232,7 @@ class LogReader {
     }
     if (untimed_ > 0) log_.file_rows.push_back(rows_ + untimed_);
     ++rows_;
+    cells_.swap(previous_);
   }
 
   Scalar read_word(std::string_view cell, std::size_t channel) {
@@ -199,7 +256,11 @@ class LogReader {
     note(skipped_.count > 0, "left out ", counted(skipped_.count, "line"), timed_ ? " without a time" : " of text",
          skipped_.place());
     note(footer_.count > 0, "left out ", counted(footer_.count, "line"), " below the data", footer_.place());
-    note(short_.count > 0, "the last cells are missing in ", counted(short_.count, "row"), short_.place());
+    note(short_.count > 0, "the last cells are missing in ", counted(short_.count, "row"), short_.place(),
+         cut_cells_ > 0 ? text("; left out ", counted(cut_cells_, "number"), " that seemed cut off there") : "");
+    note(pending_short_.count > 0, "the log ends in ", counted(pending_short_.count, "row"), " with fewer cells",
+         pending_short_.place(), "; remove such a row if it was cut off and holds no planned inputs");
+    note(!last_line_note_.empty(), last_line_note_);
     const auto& settings = log_.clock.settings;
     note(settings.size() > 1, "the offset from UTC changes ", counted(std::ssize(settings) - 1, "time"),
          "; no row is lost by that");
@@ -209,16 +270,19 @@ class LogReader {
   TimeColumn time_;
   CsvCursor cursor_;
   bool timed_;
-  Cells cells_;
+  Cells cells_, previous_;
   TimeSeries<Scalar> log_;
   std::vector<Index> sources_;     // each channel's column in the file
   std::vector<Index> fault_rows_;  // each channel's first bad row
   Index rows_ = 0, data_rows_ = 0, untimed_ = 0;
-  LineTally skipped_, footer_, short_, pending_short_;
+  Index cut_channel_ = -1, cut_cells_ = 0;
+  LineTally skipped_, worded_, footer_, short_, pending_short_;
+  std::string last_line_note_;
 };
 
 template <class Scalar>
 TimeSeries<Scalar> make_regular(TimeSeries<Scalar> log, const LogOptions& options) {
+  blank_missing_codes(log, options.missing_codes);
   tidy_times(log, options.resample != 0);
   if (options.resample != 0) return resample(log, options.resample, options.hold);
   return log;

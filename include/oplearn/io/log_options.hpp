@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,6 +30,8 @@ struct LogOptions {
   Index header_line = 0;  ///< from 1
   double resample = 0;    ///< the period to bring the log to, in seconds or in the unit of a plain time
   double hold = 0;        ///< for how long resampling may repeat a value
+  /// The numbers that stand for a missing value. If unset: codes such as -999, where they lie far from the readings.
+  std::optional<std::vector<double>> missing_codes;
 };
 
 }  // namespace oplearn

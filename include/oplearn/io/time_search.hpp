@@ -53,11 +53,19 @@ struct TimeEvidence {
   }
 };
 
+inline bool holds_unread_dates(const CsvLayout& layout, Index column) {
+  const auto unread = [&](const SampledRow& row) {
+    return row.kind(column) == CellKind::word && resembles_date(row.cells[column]);
+  };
+  return 2 * std::count_if(layout.sample.begin(), layout.sample.end(), unread) > std::ssize(layout.sample);
+}
+
 /// The columns that may hold the time, by kind.
 struct TimeCandidates {
   std::vector<Index> full, dates, clocks;  ///< stamps with both parts, or with one
   std::vector<Index> counters;             ///< numbers that run under a fitting name
   std::vector<Index> named;                ///< anything else that is called the time
+  std::vector<Index> unread;               ///< what looks like dates in a spelling that is not known
   bool full_agree = true, dates_vary = false;
 
   explicit TimeCandidates(const CsvLayout& layout) {
@@ -68,6 +76,7 @@ struct TimeCandidates {
       const bool surely = name == TimeName::surely;
       const bool perhaps = name == TimeName::perhaps && column < (seconds_in(layout.names[column]) > 0 ? 1 : 2);
       const auto is_stamp = [&](const SampledRow& row) { return row.kind(column) == CellKind::stamp; };
+      if (holds_unread_dates(layout, column)) unread.push_back(column);
       if (!surely && !perhaps && std::none_of(layout.sample.begin(), layout.sample.end(), is_stamp)) continue;
       const TimeEvidence seen(layout, column);
       if (!seen.stamped()) {
@@ -119,6 +128,7 @@ inline std::vector<Index> find_time_columns(const CsvLayout& layout, const std::
       const std::vector<Index> dates = matching_columns(names, name);
       if (dates.size() == 1 && dates != found.clocks) return {dates.front(), only(found.clocks)};
     }
+    if (!found.unread.empty()) return {found.unread.front(), only(found.clocks)};  // to be refused, not ignored
     return {only(found.clocks)};
   }
   if (const auto hours = matching_columns(names, "hour"); hours.size() == 1 && !found.dates.empty()) {
@@ -127,6 +137,7 @@ inline std::vector<Index> find_time_columns(const CsvLayout& layout, const std::
   if (found.dates_vary) return {only(found.dates)};
   if (!found.counters.empty()) return {only(found.counters)};
   if (!found.named.empty()) return {only(found.named)};
+  if (!found.unread.empty()) return {found.unread.front()};
   return {};
 }
 

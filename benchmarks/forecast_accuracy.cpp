@@ -43,7 +43,7 @@ struct TestScores {
 
   TestScores(const Forecaster<>& model, const TimeSeries<>& log, Index cut) {
     const Signals<double> signals = model.signals_of({&log, 1});
-    const std::vector<Index> origins = Windows<double>(signals, model.shape()).during({cut, log.rows()}).origins();
+    const std::vector<Index> origins = Windows<double>(signals, model.shape()).during({cut, log.rows()}).origins().list();
     Scorer<double> scorer(signals, model.shape());
     const Matrix<double> errors = scorer.add(origins, model.predict(signals, origins));
     scores = scorer.scores();

@@ -43,7 +43,7 @@ auto default_forecast(int order) {
     const Forecaster<Scalar> model = cast<Scalar>(default_room_model());
     const TimeSeries<Scalar> log = simulate_room({.seed = 1}).log.cast<Scalar>();
     const Signals<Scalar> signals = model.signals_of({&log, 1});
-    const std::vector<Index> origins = signals.require_origins(model.shape());
+    const std::vector<Index> origins = signals.require_origins(model.shape()).list();
     ForecastPredictor<Scalar> predictor(model);
     Vector<Scalar> window(model.shape().window_size());
     Vector<Scalar> forecast = Vector<Scalar>::Ones(model.shape().forecast_size());

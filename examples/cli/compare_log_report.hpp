@@ -53,12 +53,12 @@ class ForecastPlots {
   /// The mean over all steps, in stretches of the test rows.
   Figure error_by_time() const {
     LinePlot plot{name_ + ", through the test rows", time_axis(), {.label = "MSE", .log = true}};
-    const std::size_t stretches = std::clamp<std::size_t>(origins_.size() / 8, 1, 24);
+    const Index stretches = std::clamp<Index>(origins_.size() / 8, 1, 24);
     for (const auto* entry : comparison_.ranked()) plot.lines.push_back(line_of(entry));
     plot.lines.push_back(persistence());
-    for (std::size_t s = 0; s < stretches; ++s) {
-      const std::size_t first = s * origins_.size() / stretches;
-      const auto rows = std::span(origins_).subspan(first, (s + 1) * origins_.size() / stretches - first);
+    for (Index s = 0; s < stretches; ++s) {
+      const Index last = (s + 1) * origins_.size() / stretches - 1;
+      const RowSet rows = origins_.between(origins_[s * origins_.size() / stretches], origins_[last] + 1);
       auto line = plot.lines.begin();
       const auto add = [&](const Matrix<double>& errors) {
         line->markers = stretches == 1;
@@ -78,7 +78,7 @@ class ForecastPlots {
   void add_forecasts(std::vector<Figure>& figures) const {
     std::vector<Index> shown;
     const Index end = origins_[0] + std::max<Index>(96, 6 * horizon_);
-    for (const Index row : origins_) {
+    for (const Index row : origins_.list()) {
       if (row < end && (shown.empty() || row >= shown.back() + horizon_)) shown.push_back(row);
     }
     PlotLine measured{.name = "measured", .colour = truth_colour, .width = 1.1};
@@ -139,7 +139,7 @@ class ForecastPlots {
   std::string name_;
   Index horizon_;
   Index start_;
-  std::vector<Index> origins_;
+  RowSet origins_;
 };
 
 inline void add_plots(ReportPage& page, const LogTrial<>& trial, const LogComparison& comparison) {

@@ -28,7 +28,7 @@ inline const Forecasting plant_task{.outputs = {"a", "b", "c"}, .inputs = {"u", 
 template <class Scalar>
 Matrix<Scalar> all_forecasts(const Forecaster<Scalar>& model, const TimeSeries<Scalar>& log) {
   const Signals<Scalar> signals = model.signals_of({&log, 1});
-  return model.predict(signals, signals.require_origins(model.shape()));
+  return model.predict(signals, signals.require_origins(model.shape()).list());
 }
 
 /// Per output: the model's squared error over that of persistence.

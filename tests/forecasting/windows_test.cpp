@@ -21,7 +21,7 @@ TEST_CASE("A window holds the past, the planned inputs and the outcome", "[windo
   const TimeSeries<double> log = counting_log(6);
   const Signals<double> signals({&log, 1}, counting_task);
   const Windows<double> windows(signals, WindowShape::of(counting_task, 1));
-  CHECK(windows.origins() == std::vector<Index>{1, 2, 3});
+  CHECK(windows.origins().list() == std::vector<Index>{1, 2, 3});
   std::vector<double> window(6);
   std::vector<double> outcome(2);
   windows.fetch(1, window.data(), outcome.data());
@@ -36,14 +36,27 @@ TEST_CASE("Windows span no gap, missing value, end of a log or split", "[windows
   const Signals<double> signals(logs, counting_task);
   const WindowShape shape = WindowShape::of(counting_task, 1);
   const Windows<double> windows(signals, shape);
-  CHECK(windows.origins() == std::vector<Index>{1, 2, 6, 7, 12, 13, 17, 18});
+  CHECK(windows.origins().list() == std::vector<Index>{1, 2, 6, 7, 12, 13, 17, 18});
   // A forecast needs no outcome.
-  CHECK(signals.origins(shape, false) == std::vector<Index>{1, 2, 6, 7, 8, 9, 12, 13, 17, 18});
+  CHECK(signals.origins(shape, false).list() == std::vector<Index>{1, 2, 6, 7, 8, 9, 12, 13, 17, 18});
 
   const Index cut = windows.cut_for(0.4);
   CHECK(cut == 12);
-  CHECK(windows.within(0, cut).origins() == std::vector<Index>{1, 2, 6, 7});
-  CHECK(windows.within(cut, signals.rows()).origins() == std::vector<Index>{13, 17, 18});
+  CHECK(windows.within(0, cut).origins().list() == std::vector<Index>{1, 2, 6, 7});
+  CHECK(windows.within(cut, signals.rows()).origins().list() == std::vector<Index>{13, 17, 18});
+}
+
+TEST_CASE("A set of rows acts as the list of them", "[windows]") {
+  RowSet rows;
+  for (const auto& run : {std::pair(3, 6), {6, 7}, {8, 8}, {9, 10}, {20, 23}}) rows.add(run.first, run.second);
+  const std::vector<Index> expected{3, 4, 5, 6, 9, 20, 21, 22};
+  CHECK(rows.list() == expected);
+  for (Index i = 0; i < rows.size(); ++i) CHECK(rows[i] == expected[i]);
+  CHECK(rows.list(3, 3) == std::vector<Index>{6, 9, 20});
+  CHECK(rows.between(5, 21).list() == std::vector<Index>{5, 6, 9, 20});
+  CHECK(rows.between(10, 20).list().empty());
+  CHECK(rows.thinned(4).list() == std::vector<Index>{3, 5, 9, 21});
+  CHECK(rows.thinned(4)[2] == 9);
 }
 
 TEST_CASE("Scores are those worked out by hand", "[windows]") {

@@ -5,7 +5,9 @@
 #include <span>
 #include <vector>
 
+#include "oplearn/core/large_matrix.hpp"
 #include "oplearn/data/forecasting.hpp"
+#include "oplearn/data/row_set.hpp"
 #include "oplearn/data/scaler.hpp"
 #include "oplearn/data/time_series.hpp"
 
@@ -47,8 +49,9 @@ struct Signals {
       if (period == 0) period = log.period;
       total += log.rows();
     }
-    measured.resize(total, shape.measured);
-    inputs.resize(total, shape.inputs);
+    measured = large_matrix<Scalar>(total, shape.measured);
+    inputs = large_matrix<Scalar>(total, shape.inputs);
+    continues.reserve(total);
     for (const TimeSeries<Scalar>& log : logs) append(log);
   }
 
@@ -77,14 +80,15 @@ struct Signals {
 
   /// The rows at which a window of this shape has all its values and no gap. With `scored`, the outputs over its
   /// horizon must be there too.
-  std::vector<Index> origins(const WindowShape& shape, bool scored) const {
-    std::vector<Index> found;
+  RowSet origins(const WindowShape& shape, bool scored) const {
+    RowSet found;
     // How many rows in a run, up to the present one, have these values.
     Index with_inputs = 0;
     Index with_outputs = 0;
     Index with_measured = 0;
     const auto extend = [&](Index& run, Index row, const Scalar* values, Index count) {
-      const bool present = std::none_of(values, values + count, [](Scalar value) { return std::isnan(value); });
+      bool present = true;
+      for (Index j = 0; j < count; ++j) present &= !std::isnan(values[j]);
       run = present ? (continues[row] ? run : 0) + 1 : 0;
     };
     for (Index last = 0; last < rows(); ++last) {
@@ -93,15 +97,15 @@ struct Signals {
       extend(with_outputs, last, view(measured).row(last), shape.outputs);
       if (origin >= 0) extend(with_measured, origin, view(measured).row(origin), shape.measured);
       if (with_inputs >= shape.span() && with_measured > shape.history && (!scored || with_outputs >= shape.span())) {
-        found.push_back(origin);
+        found.add(origin, origin + 1);
       }
     }
     return found;
   }
 
   /// The scored origins, or an error that says why there are none.
-  std::vector<Index> require_origins(const WindowShape& shape) const {
-    std::vector<Index> found = origins(shape, true);
+  RowSet require_origins(const WindowShape& shape) const {
+    RowSet found = origins(shape, true);
     if (found.empty()) fail_for_lack_of_rows(shape);
     return found;
   }

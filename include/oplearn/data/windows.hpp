@@ -19,26 +19,26 @@ struct Fold {
 template <class Scalar>
 class Windows final : public Samples<Scalar> {
  public:
-  /// `origins` are increasing rows from Signals::origins().
-  Windows(const Signals<Scalar>& signals, const WindowShape& shape, std::vector<Index> origins)
+  /// `origins` are rows from Signals::origins().
+  Windows(const Signals<Scalar>& signals, const WindowShape& shape, RowSet origins)
       : signals_(&signals), shape_(shape), origins_(std::move(origins)) {}
   Windows(const Signals<Scalar>& signals, const WindowShape& shape)
       : Windows(signals, shape, signals.require_origins(shape)) {}
 
   const Signals<Scalar>& signals() const { return *signals_; }
   const WindowShape& shape() const { return shape_; }
-  const std::vector<Index>& origins() const { return origins_; }
+  const RowSet& origins() const { return origins_; }
 
-  Index count() const override { return std::ssize(origins_); }
+  Index count() const override { return origins_.size(); }
   void fetch(Index sample, Scalar* window, Scalar* outcome) const override {
-    signals_->write_window(shape_, origins_[sample], window);
-    signals_->write_outcome(shape_, origins_[sample], outcome);
+    const Index origin = origins_[sample];
+    signals_->write_window(shape_, origin, window);
+    signals_->write_outcome(shape_, origin, outcome);
   }
 
   /// Those that lie wholly within rows [first, end).
   Windows within(Index first, Index end) const {
-    const auto from = std::lower_bound(origins_.begin(), origins_.end(), first + shape_.history);
-    return at({from, std::lower_bound(from, origins_.end(), end - shape_.horizon)});
+    return at(origins_.between(first + shape_.history, end - shape_.horizon));
   }
 
   Windows before(const Fold& fold) const { return within(0, fold.cut); }
@@ -60,9 +60,7 @@ class Windows final : public Samples<Scalar> {
 
   /// At most `limit` of them, evenly spread.
   Windows thinned(Index limit) const {
-    std::vector<Index> kept(std::min(limit, count()));
-    for (Index i = 0; i < std::ssize(kept); ++i) kept[i] = origins_[i * count() / std::ssize(kept)];
-    return at(std::move(kept));
+    return at(origins_.thinned(limit));
   }
 
   /// The row at which to cut so that about the last `fraction` of the windows lie after it. It is the end of the
@@ -76,7 +74,7 @@ class Windows final : public Samples<Scalar> {
   }
 
  private:
-  Windows at(std::vector<Index> origins) const {
+  Windows at(RowSet origins) const {
     Windows part(*signals_, shape_, std::move(origins));
     part.error_weights = this->error_weights;
     return part;
@@ -84,7 +82,7 @@ class Windows final : public Samples<Scalar> {
 
   const Signals<Scalar>* signals_;
   WindowShape shape_;
-  std::vector<Index> origins_;
+  RowSet origins_;
 };
 
 }  // namespace oplearn

@@ -55,11 +55,11 @@ class Scorer {
 
 /// Calls use(origins, forecasts) for one block after another, so that memory does not grow with the log.
 template <class Scalar, class Use>
-void predict_in_blocks(const Forecaster<Scalar>& model, const Signals<Scalar>& signals, std::span<const Index> origins,
+void predict_in_blocks(const Forecaster<Scalar>& model, const Signals<Scalar>& signals, const RowSet& origins,
                        const Use& use) {
-  const std::size_t block = std::max<Index>((1 << 20) / model.shape().forecast_size(), 256);
-  for (std::size_t first = 0; first < origins.size(); first += block) {
-    const auto part = origins.subspan(first, std::min(block, origins.size() - first));
+  const Index block = std::max<Index>((1 << 18) / model.shape().forecast_size(), 256);
+  for (Index first = 0; first < origins.size(); first += block) {
+    const std::vector<Index> part = origins.list(first, std::min(block, origins.size() - first));
     use(part, model.predict(signals, part));
   }
 }
@@ -67,9 +67,9 @@ void predict_in_blocks(const Forecaster<Scalar>& model, const Signals<Scalar>& s
 /// Scores the forecasts from the given rows of the signals.
 template <class Scalar>
 ForecastScores evaluate(const Forecaster<Scalar>& model, const Signals<Scalar>& signals,
-                        std::span<const Index> origins) {
+const RowSet& origins) {
   Scorer<Scalar> scorer(signals, model.shape());
-  predict_in_blocks(model, signals, origins, [&](auto part, const auto& forecasts) { scorer.add(part, forecasts); });
+  predict_in_blocks(model, signals, origins, [&](const auto& part, const auto& forecasts) { scorer.add(part, forecasts); });
   return scorer.scores();
 }
 

@@ -66,7 +66,7 @@ class TrainingWindows {
   Forecaster<Scalar> validated_model(std::shared_ptr<const ForecastNetwork<Scalar>> network,
                                      Vector<Scalar> parameters) const {
     const Windows<Scalar> windows = validation().thinned(held_out_limit(shape()));
-    std::optional<HeldOut> errors = held_out(windows.origins(), run_network(*network, parameters, windows));
+    std::optional<HeldOut> errors = held_out(windows.origins().list(), run_network(*network, parameters, windows));
     return model(std::move(network), std::move(parameters), std::move(errors));
   }
 

@@ -53,7 +53,7 @@ Index affordable_history(const Signals<Scalar>& signals, Index usual) {
   const auto windows = [&](Index history) {
     return signals.origins(WindowShape::of(signals.task, history), true).size();
   };
-  const std::size_t all = windows(0);
+  const Index all = windows(0);
   while (usual > 0 && 2 * windows(usual) <= all) --usual;
   return usual;
 }
@@ -64,7 +64,7 @@ double typical_change(const Windows<Scalar>& windows, Index steps) {
   const Matrix<Scalar>& measured = windows.signals().measured;
   const Index outputs = windows.shape().outputs;
   double sum = 0;
-  for (const Index origin : windows.origins()) {
+  for (const Index origin : windows.origins().list()) {
     for (Index k = 1; k <= steps; ++k) {
       for (Index j = 0; j < outputs; ++j) sum += std::pow(measured(origin + k, j) - measured(origin, j), 2);
     }

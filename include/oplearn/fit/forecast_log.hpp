@@ -24,8 +24,11 @@ void for_each_forecast(const Forecaster<Scalar>& model, const TimeSeries<Scalar>
     signals.hold_inputs(shape.horizon - planned);
   }
 
-  std::vector<Index> origins = signals.origins(shape, false);
-  std::erase_if(origins, [&](Index origin) { return origin + shape.horizon >= rows && origin != last_measured; });
+  const RowSet possible = signals.origins(shape, false);
+  RowSet origins = possible.between(0, rows - shape.horizon);
+  if (last_measured + shape.horizon >= rows && !possible.between(last_measured, last_measured + 1).empty()) {
+    origins.add(last_measured, last_measured + 1);
+  }
   if (origins.empty()) model.signals_of({&log, 1}).fail_for_lack_of_rows(shape);
   predict_in_blocks(model, signals, origins, [&](std::span<const Index> block, const Matrix<Scalar>& forecasts) {
     for (Index i = 0; i < forecasts.rows(); ++i) {

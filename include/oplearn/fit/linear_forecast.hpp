@@ -54,8 +54,9 @@ std::vector<Windows<Scalar>> fold_windows(const Windows<Scalar>& windows) {
 template <class Scalar>
 std::vector<Index> fold_origins(const Windows<Scalar>& windows) {
   std::vector<Index> origins;
-  for (const auto& part : fold_windows(windows))
-    origins.insert(origins.end(), part.origins().begin(), part.origins().end());
+  for (const auto& part : fold_windows(windows)) {
+    for (const Index origin : part.origins().list()) origins.push_back(origin);
+  }
   return origins;
 }
 

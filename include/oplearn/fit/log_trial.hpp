@@ -49,13 +49,12 @@ class LogTrial {
   }
 
   /// The rows of a stage from which every one of the models can forecast, whatever its history.
-  std::vector<Index> origins(std::span<const Model> models, Stage stage) const {
+  RowSet origins(std::span<const Model> models, Stage stage) const {
     Index history = 0;
     for (const Model& model : models) history = std::max(history, model.shape().history);
     const WindowShape shape = WindowShape::of(signals_.task, history);
     const Index end = stage == Stage::test ? signals_.rows() : test_start_;
-    std::vector<Index> rows = signals_.origins(shape, true);
-    std::erase_if(rows, [&](Index row) { return row < start(stage) || row + shape.horizon >= end; });
+    RowSet rows = signals_.origins(shape, true).between(start(stage), end - shape.horizon);
     require(!rows.empty(), "too few rows: the ", end - start(stage), stage == Stage::test ? " test" : " validation",
             " rows allow no forecast over ", shape.horizon, " steps",
             history > 0 ? text(" with a history of ", history) : "", "; hold out more, or use a longer log");
@@ -63,15 +62,15 @@ class LogTrial {
   }
 
   std::vector<Scores> score(std::span<const Model> models, Stage stage) const {
-    const std::vector<Index> rows = origins(models, stage);
+    const RowSet rows = origins(models, stage);
     std::vector<Scores> scores;
     for (const Model& model : models) scores.push_back(evaluate(model, signals_, rows));
     return scores;
   }
 
   double time_prediction(const Model& model) const {
-    std::vector<Index> rows = origins({&model, 1}, Stage::test);
-    rows.resize(std::min<std::size_t>(rows.size(), 256));
+    const RowSet all = origins({&model, 1}, Stage::test);
+    const std::vector<Index> rows = all.list(0, std::min<Index>(all.size(), 256));
     const Stopwatch watch;
     model.predict(signals_, rows);
     return watch.seconds() / static_cast<double>(rows.size());

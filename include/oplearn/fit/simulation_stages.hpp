@@ -65,14 +65,13 @@ class SimulationStages {
   /// the rows after the cut count, unless `on_all` or there are none.
   Eigen::ArrayXd free_run_errors(const Vector<Scalar>& parameters, bool on_all) const {
     Signals<Scalar> simulated = signals_;
-    const std::vector<Index> origins = signals_.origins(stepper_.shape(), true);
+    const RowSet origins = signals_.origins(stepper_.shape(), true);
     Eigen::ArrayXd sums = Eigen::ArrayXd::Zero(stepper_.shape().outputs);
     double count = 0;
-    for (std::size_t first = 0, last = 0; first < origins.size(); first = ++last) {
-      while (last + 1 < origins.size() && origins[last + 1] == origins[last] + 1) ++last;
-      free_run<Scalar>(stepper_, {parameters.data(), nullptr}, simulated, origins[first] + 1, origins[last] + 2);
-    }
-    for (const Index origin : origins) {
+    origins.for_each_run([&](Index first, Index end) {
+      free_run<Scalar>(stepper_, {parameters.data(), nullptr}, simulated, first + 1, end + 1);
+    });
+    for (const Index origin : origins.list()) {
       if (!on_all && cut_ < signals_.rows() && origin < cut_) continue;
       sums += (simulated.measured.row(origin + 1) - signals_.measured.row(origin + 1))
                   .template cast<double>()

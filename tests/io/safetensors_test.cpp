@@ -78,7 +78,7 @@ TEST_CASE("A deeply nested header is refused", "[io]") {
   const std::string header = R"({"__metadata__":)" + std::string(100000, '[') + std::string(100000, ']') + "}";
   const std::uint64_t size = header.size();
   CHECK_THROWS_WITH(decode_record(std::string(reinterpret_cast<const char*>(&size), 8) + header),
-                    says("not an oplearn model"));
+                    says("header is damaged"));
 }
 
 TEST_CASE("A write that fails leaves the earlier file whole and nothing beside it", "[io]") {

@@ -72,7 +72,7 @@ template <class... Parts>
 
 template <class... Parts>
 void require(bool condition, const Parts&... parts) {
-  if (!condition) fail(parts...);
+  if (!condition) detail::fail_with({detail::TextPart(parts)...});
 }
 
 /// Refuses a setting outside [lowest, highest], and NaN.

@@ -8,11 +8,13 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <complex>
 #include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -37,105 +39,151 @@ class Record {
 
   /// The fields of `item` go under "name.", or at the top if the name is empty.
   template <class T>
-  void put(const std::string& name, const T& item) {
-    if constexpr (has_fields<T>) {
-      T::fields(item, [&](const char* field, const auto& member) { put(below(name, field), member); });
-    } else if constexpr (Named<T>) {
-      values[name] = std::string(name_of(item));
-    } else if constexpr (std::is_base_of_v<Eigen::EigenBase<T>, T>) {
-      put_matrix(name, item);
-    } else if constexpr (std::is_constructible_v<Value, Stored<T>>) {
-      values[name] = Stored<T>(item);
-    } else if constexpr (requires { item.has_value(); }) {
-      put(below(name, "present"), item.has_value());
-      if (item) put(name, *item);
-    } else {
-      put(below(name, "count"), std::ssize(item));
-      for (Index i = 0; i < std::ssize(item); ++i) put(below(name, std::to_string(i)), item[i]);
-    }
+  void put(std::string_view name, const T& item) {
+    write({nullptr, name}, item);
   }
 
   /// Checks types only. The caller checks that sizes agree, as the record may come from any file.
   template <class T>
-  T get(const std::string& name) const {
+  T get(std::string_view name) const {
     T item{};
-    if constexpr (has_fields<T>) {
-      T::fields(item,
-                [&]<class Member>(const char* field, Member& member) { member = get<Member>(below(name, field)); });
-    } else if constexpr (Named<T>) {
-      item = from_name<T>(get<std::string>(name), name);
-    } else if constexpr (std::is_base_of_v<Eigen::EigenBase<T>, T>) {
-      get_matrix(name, item);
-    } else if constexpr (std::is_constructible_v<Value, Stored<T>>) {
-      const Value& value = find(values, name);
-      if (const auto* stored = std::get_if<Stored<T>>(&value)) return static_cast<T>(*stored);
-      // An empty list has no element type in a file.
-      const auto* list = std::get_if<std::vector<std::string>>(&value);
-      require(std::is_same_v<T, std::vector<Index>> && list && list->empty(), "'", name, "' has the wrong type");
-    } else if constexpr (requires { item.has_value(); }) {
-      if (get<bool>(below(name, "present"))) item = get<typename T::value_type>(name);
-    } else {
-      const auto count = get<Index>(below(name, "count"));
-      for (Index i = 0; i < count; ++i) item.push_back(get<typename T::value_type>(below(name, std::to_string(i))));
-    }
+    read({nullptr, name}, item);
     return item;
   }
 
+  // Every program that loads a model compiles what follows for each type. So the templates only walk through the
+  // fields, and the work is in a few functions that are never inlined.
  private:
-  struct IgnoreField {
-    void operator()(const char*, const auto&) const {}
-  };
-  template <class T>
-  static constexpr bool has_fields = requires(T& item) {
-    T::fields(item, IgnoreField{});
+  /// A name with dots, as a chain of its parts.
+  struct Key {
+    const Key* parent;
+    std::string_view field;
+    Index position = -1;  ///< in a list, in place of the field
+
+    [[gnu::noinline]] std::string spelled() const {
+      std::string name;
+      for (const Key* key = this; key != nullptr; key = key->parent) {
+        if (key->position >= 0) {
+          name = text('.', key->position, name);
+        } else if (!key->field.empty()) {
+          name = text('.', key->field, name);
+        }
+      }
+      return name.erase(0, 1);
+    }
   };
   template <class T>
   using Stored = std::conditional_t<std::is_floating_point_v<T>, double,
                                     std::conditional_t<std::is_integral_v<T> && !std::is_same_v<T, bool>, Index, T>>;
+  template <class T>
+  static constexpr bool is_list = std::is_same_v<T, std::vector<std::string>> || std::is_same_v<T, std::vector<Index>>;
 
-  static std::string below(const std::string& name, const std::string& field) {
-    return name.empty() ? field : name + "." + field;
+  struct Writer {
+    Record& record;
+    const Key& parent;
+    void operator()(const char* field, const auto& member) const { record.write({&parent, field}, member); }
+  };
+  struct Reader {
+    const Record& record;
+    const Key& parent;
+    void operator()(const char* field, auto& member) const { record.read({&parent, field}, member); }
+  };
+
+  template <class T>
+  [[gnu::noinline]] void write(const Key& key, const T& item) {
+    if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string> || is_list<T>) {
+      new_value(key).template emplace<Stored<T>>(item);
+    } else if constexpr (Named<T>) {
+      write(key, std::string(name_of(item)));
+    } else if constexpr (std::is_base_of_v<Eigen::EigenBase<T>, T>) {
+      using Real = typename T::RealScalar;
+      static_assert(T::IsVectorAtCompileTime || T::IsRowMajor, "tensors are row-major");
+      write_tensor(key, reinterpret_cast<const Real*>(item.data()), T::IsVectorAtCompileTime ? -1 : item.rows(),
+                   T::IsVectorAtCompileTime ? item.size() : item.cols(), !std::is_same_v<Real, typename T::Scalar>);
+    } else if constexpr (requires { item.has_value(); }) {
+      write({&key, "present"}, item.has_value());
+      if (item) write(key, *item);
+    } else if constexpr (requires { item.capacity(); }) {
+      write({&key, "count"}, std::ssize(item));
+      for (Index i = 0; i < std::ssize(item); ++i) write({&key, {}, i}, item[i]);
+    } else {
+      T::fields(item, Writer{*this, key});
+    }
   }
+
+  template <class T>
+  [[gnu::noinline]] void read(const Key& key, T& item) const {
+    if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string> || is_list<T>) {
+      const Value& value = find(values, key);
+      const auto* stored = std::get_if<Stored<T>>(&value);
+      // An empty list has no element type in a file.
+      const auto* list = std::get_if<std::vector<std::string>>(&value);
+      if (!stored && !(is_list<T> && list && list->empty())) refuse(key, "has the wrong type");
+      item = stored ? static_cast<T>(*stored) : T{};
+    } else if constexpr (Named<T>) {
+      std::string name;
+      read(key, name);
+      item = from_name<T>(name, key.spelled());
+    } else if constexpr (std::is_base_of_v<Eigen::EigenBase<T>, T>) {
+      using Real = typename T::RealScalar;
+      static_assert(T::IsVectorAtCompileTime || T::IsRowMajor, "tensors are row-major");
+      const Tensor& tensor =
+          find_tensor(key, T::IsVectorAtCompileTime ? 1 : 2, !std::is_same_v<Real, typename T::Scalar>);
+      if constexpr (T::IsVectorAtCompileTime) {
+        item.resize(tensor.shape[0]);
+      } else {
+        item.resize(tensor.shape[0], tensor.shape[1]);
+      }
+      copy_values(tensor, reinterpret_cast<Real*>(item.data()));
+    } else if constexpr (requires { item.has_value(); }) {
+      bool present = false;
+      read({&key, "present"}, present);
+      item.reset();
+      if (present) read(key, item.emplace());
+    } else if constexpr (requires { item.capacity(); }) {
+      Index count = 0;
+      read({&key, "count"}, count);
+      item.clear();
+      for (Index i = 0; i < count; ++i) read({&key, {}, i}, item.emplace_back());
+    } else {
+      T::fields(item, Reader{*this, key});
+    }
+  }
+
+  [[noreturn, gnu::noinline]] static void refuse(const Key& key, const char* fault) {
+    fail("'", key.spelled(), "' ", fault);
+  }
+
+  [[gnu::noinline]] Value& new_value(const Key& key) { return values[key.spelled()]; }
+
   template <class Item>
-  static const Item& find(const std::map<std::string, Item>& items, const std::string& name) {
-    const auto found = items.find(name);
-    require(found != items.end(), "'", name, "' is missing");
+  [[gnu::noinline]] static const Item& find(const std::map<std::string, Item>& items, const Key& key) {
+    const auto found = items.find(key.spelled());
+    if (found == items.end()) refuse(key, "is missing");
     return found->second;
   }
-  template <class Dense>
-  static std::vector<Index> shape_of(Index rows, Index columns) {
-    static_assert(Dense::IsVectorAtCompileTime || Dense::IsRowMajor, "tensors are row-major");
-    auto shape = Dense::IsVectorAtCompileTime ? std::vector{rows * columns} : std::vector{rows, columns};
-    if (Eigen::NumTraits<typename Dense::Scalar>::IsComplex) shape.push_back(2);
-    return shape;
+
+  /// A vector has -1 rows.
+  template <class Real>
+  [[gnu::noinline]] void write_tensor(const Key& key, const Real* data, Index rows, Index columns, bool complex) {
+    const std::array<Index, 3> shape{rows, columns, 2};
+    Tensor& tensor = tensors[key.spelled()];
+    tensor.shape = std::vector<Index>(shape.data() + (rows < 0 ? 1 : 0), shape.data() + (complex ? 3 : 2));
+    tensor.data.emplace<std::vector<Real>>(data, data + std::abs(rows) * columns * (complex ? 2 : 1));
   }
 
-  template <class Dense>
-  void put_matrix(const std::string& name, const Dense& matrix) {
-    using Real = typename Dense::RealScalar;
-    tensors[name] = {shape_of<Dense>(matrix.rows(), matrix.cols()),
-                     std::vector<Real>(reinterpret_cast<const Real*>(matrix.data()),
-                                       reinterpret_cast<const Real*>(matrix.data() + matrix.size()))};
-  }
-
-  template <class Dense>
-  void get_matrix(const std::string& name, Dense& matrix) const {
-    using Real = typename Dense::RealScalar;
-    const Tensor& tensor = find(tensors, name);
-    const auto expected = shape_of<Dense>(0, 0);
-    require(tensor.shape.size() == expected.size() && (expected.back() == 0 || tensor.shape.back() == 2), "'", name,
-            "' has the wrong shape");
-    if constexpr (Dense::IsVectorAtCompileTime) {
-      matrix.resize(tensor.shape[0]);
-    } else {
-      matrix.resize(tensor.shape[0], tensor.shape[1]);
+  [[gnu::noinline]] const Tensor& find_tensor(const Key& key, std::size_t axes, bool complex) const {
+    const Tensor& tensor = find(tensors, key);
+    if (tensor.shape.size() != axes + (complex ? 1 : 0) || (complex && tensor.shape.back() != 2)) {
+      refuse(key, "has the wrong shape");
     }
-    std::visit(
-        [&](const auto& data) {
-          std::transform(data.begin(), data.end(), reinterpret_cast<Real*>(matrix.data()),
-                         [](auto value) { return static_cast<Real>(value); });
-        },
-        tensor.data);
+    return tensor;
+  }
+
+  template <class Real>
+  [[gnu::noinline]] static void copy_values(const Tensor& tensor, Real* to) {
+    if (const auto* floats = std::get_if<0>(&tensor.data)) std::copy(floats->begin(), floats->end(), to);
+    if (const auto* doubles = std::get_if<1>(&tensor.data)) std::copy(doubles->begin(), doubles->end(), to);
   }
 };
 

@@ -13,6 +13,7 @@
 
 #include "oplearn/core/record.hpp"
 #include "oplearn/io/file.hpp"
+#include "oplearn/io/flat_json.hpp"
 
 namespace oplearn {
 
@@ -61,78 +62,50 @@ inline std::string file_checksum(std::string_view bytes, std::size_t digits) {
   return hex.data();
 }
 
-// JSON values are only ever referred to here. Copying one recurses, which a deeply nested header would exploit.
-inline const std::string& string_of(const nlohmann::json& value) { return value.get_ref<const std::string&>(); }
-
-inline std::vector<Index> indices_of(const nlohmann::json& list) {
-  std::vector<Index> indices;
-  for (const auto& item : list.get_ref<const nlohmann::json::array_t&>()) {
-    require(item.is_number_integer(), "a list of sizes holds something else");
-    indices.push_back(item.get<Index>());
-  }
-  return indices;
-}
-
-inline Record::Value value_from_json(const nlohmann::json& value) {
-  if (value.is_boolean()) return value.get<bool>();
-  if (value.is_number_float()) return value.get<double>();
-  if (value.is_number()) return value.get<Index>();
-  if (value.is_null()) return missing<>;
-  if (value.is_string()) return string_of(value);
-  const auto& list = value.get_ref<const nlohmann::json::array_t&>();
-  if (!list.empty() && !list[0].is_string()) return indices_of(value);
-  std::vector<std::string> strings(list.size());
-  std::transform(list.begin(), list.end(), strings.begin(), string_of);
-  return strings;
-}
-
 template <class Real>
-Tensor read_tensor(const std::vector<Index>& shape, std::string_view bytes) {
+void read_tensor(std::string_view bytes, Tensor& tensor) {
   double count = 1;
-  for (const Index size : shape) {
+  for (const Index size : tensor.shape) {
     require_range("an array's size", size, 0, Index{1} << 31);
     count *= static_cast<double>(size);
   }
   require(count * sizeof(Real) == static_cast<double>(bytes.size()), "an array's shape does not match its bytes");
-  std::vector<Real> data(bytes.size() / sizeof(Real));
+  auto& data = tensor.data.emplace<std::vector<Real>>(bytes.size() / sizeof(Real));
   bytes.copy(reinterpret_cast<char*>(data.data()), bytes.size());
-  return {shape, std::move(data)};
 }
 
-/// `header` is the parsed start of `bytes`, and the arrays begin at `data_start`.
-inline Record decode_parts(const nlohmann::json& header, std::string_view bytes, std::size_t data_start) {
-  require(header.contains("__metadata__") && header["__metadata__"].contains("format") &&
-              string_of(header["__metadata__"]["format"]) == "oplearn",
+/// `header` is the flat form of the JSON at the start of `bytes`, and the arrays begin at `data_start`.
+inline Record decode_parts(const Record& header, std::string_view bytes, std::size_t data_start) {
+  const auto metadata = [&](const char* key) { return header.get<std::string>(text("__metadata__/", key)); };
+  require(header.values.contains("__metadata__/format") && metadata("format") == "oplearn",
           "this safetensors file is not an oplearn model");
-  const nlohmann::json& metadata = header["__metadata__"];
-  const std::string& version = string_of(metadata.at("format_version"));
-  require(version == std::to_string(model_format_version), "the model has format version ", version.substr(0, 20),
+  const std::string version = metadata("format_version");
+  require(version == text(model_format_version), "the model has format version ", version.substr(0, 20),
           " and this release reads version ", model_format_version, "; use a newer oplearn");
 
   const std::string_view data = bytes.substr(data_start);
   Record record;
   std::size_t data_end = 0;
-  for (const auto& [name, entry] : header.get_ref<const nlohmann::json::object_t&>()) {
-    if (name == "__metadata__") continue;
-    const auto offsets = indices_of(entry.at("data_offsets"));
+  for (const auto& entry : header.values) {
+    if (!entry.first.ends_with("/dtype")) continue;
+    const std::string name = entry.first.substr(0, entry.first.rfind('/'));
+    const auto offsets = header.get<std::vector<Index>>(name + "/data_offsets");
     require(offsets.size() == 2 && offsets[0] >= 0 && offsets[0] <= offsets[1], "an array's offsets are damaged");
     // The sum, so that arrays which overlap cannot take more memory than the file.
     data_end += offsets[1] - offsets[0];
     require(offsets[1] <= std::ssize(data) && data_end <= data.size(), "the model file is cut short");
-    const auto shape = indices_of(entry.at("shape"));
+    Tensor& tensor = record.tensors[name];
+    tensor.shape = header.get<std::vector<Index>>(name + "/shape");
     const std::string_view part = data.substr(offsets[0], offsets[1] - offsets[0]);
-    const std::string& type = string_of(entry.at("dtype"));
+    const auto type = header.get<std::string>(entry.first);
     require(type == "F32" || type == "F64", "an array is neither F32 nor F64");
-    record.tensors[name] = type == "F32" ? read_tensor<float>(shape, part) : read_tensor<double>(shape, part);
+    type == "F32" ? read_tensor<float>(part, tensor) : read_tensor<double>(part, tensor);
   }
 
   const std::size_t key = bytes.substr(0, data_start - blank_checksum.size()).find(checksum_key);
-  require(key != std::string_view::npos &&
-              string_of(metadata.at("checksum")) == file_checksum(bytes, key + checksum_key.size()),
+  require(key != std::string_view::npos && metadata("checksum") == file_checksum(bytes, key + checksum_key.size()),
           "the model file was altered: its checksum does not match");
-  const nlohmann::json values = nlohmann::json::parse(std::string_view(string_of(metadata.at("model"))));
-  for (const auto& [name, value] : values.get_ref<const nlohmann::json::object_t&>())
-    record.values[name] = value_from_json(value);
+  read_flat_json(metadata("model"), record);
   return record;
 }
 
@@ -177,11 +150,9 @@ inline Record decode_record(std::string_view bytes) {
   std::memcpy(&header_size, bytes.data(), 8);
   require(header_size <= model_header_byte_limit, "the model file is damaged: its header size is ", header_size);
   require(header_size <= bytes.size() - 8, "the model file is cut short");
-  try {
-    return detail::decode_parts(nlohmann::json::parse(bytes.substr(8, header_size)), bytes, 8 + header_size);
-  } catch (const nlohmann::json::exception&) {
-    fail("the model file was altered: its header is damaged");
-  }
+  Record header;
+  detail::read_flat_json(bytes.substr(8, header_size), header);
+  return detail::decode_parts(header, bytes, 8 + header_size);
 }
 
 inline Record read_record(const std::filesystem::path& path) {

@@ -92,7 +92,10 @@ TEST_CASE("leave-one-out errors in closed form equal those of fits that leave on
 }
 
 TEST_CASE("a saved RBON learns new ranges and new directions without forgetting the old ones") {
-  auto model = fit(few_burgers(40, 0.1, 1), RbonOptions{}).model;
+  Functions first = few_burgers(40, 0.1, 1);
+  // Other rounding, as on another processor, must not matter.
+  first.inputs.array() *= 1 + 2e-16 * Random(GENERATE(range(0, 12))).normal_matrix(40, first.inputs.cols()).array();
+  auto model = fit(first, RbonOptions{}).model;
   const Functions test = few_burgers(37, 0.2, 2.9);
   const RowVector<double> scale = rbon_of(model).branch.span->scale;
   REQUIRE(evaluate(model, test).error.mean > 1e-3);
@@ -102,10 +105,18 @@ TEST_CASE("a saved RBON learns new ranges and new directions without forgetting 
   CHECK(evaluate(model, test).error.mean < 1e-5);
   model = update(model, few_burgers(40, 2, 3, true)).model;
   CHECK(evaluate(model, few_burgers(7, 2.1, 2.9, true)).error.mean < 1e-5);
-  CHECK(evaluate(model, test).error.mean < 1e-5);
+  CHECK(evaluate(model, test).error.mean < 1e-7);
   CHECK(rbon_of(model).branch.span->scale == scale);
   CHECK(rbon_of(model).memory->functions == 160);
   CHECK_THROWS_WITH(update(model, smooth_functions(5, 1)), says("16 input values"));
+}
+
+TEST_CASE("the default RBON takes no more centres than there are distinct functions") {
+  const Functions data = smooth_functions(4, 1).select({0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3});
+  const auto variant = GENERATE(RbonVariant::rbon, RbonVariant::nrbon, RbonVariant::frbon);
+  const auto model = fit(data, RbonOptions{.variant = variant, .branch_size = 10}).model;
+  CHECK(rbon_of(model).branch.gaussians.size() <= 4);
+  CHECK(evaluate(model, data).error.worst < 1e-3);
 }
 
 TEST_CASE("streamed functions average out noise while the model stays the same size") {

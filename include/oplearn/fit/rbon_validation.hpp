@@ -56,7 +56,11 @@ inline std::vector<Index> pick_centres(const Matrix<double>& points, double widt
                                        Matrix<double>& factor) {
   const Matrix<double> columns = transpose_of(points);
   const auto kernel_rows = [&](const std::vector<Index>& rows) {
-    return gaussians_of(squared_distances(rows_of(points, rows), columns), width);
+    Matrix<double> values = gaussians_of(squared_distances(rows_of(points, rows), columns), width);
+    // The last pivots are near the rounding errors. Without a shift above those, the factor can overshoot at points
+    // that an update brings later, which then get too few centres.
+    for (Index c = 0; c < values.rows(); ++c) values(c, rows[c]) += 3e-15;
+    return values;
   };
   return extend_pivoted_cholesky(factor, kernel_rows, std::max(tolerance, 1e-14), limit);
 }

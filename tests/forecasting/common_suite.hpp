@@ -146,6 +146,13 @@ void check_forecaster(const Options& options) {
     return fit(log, plant_task, changed);
   };
   check_forecaster(fit_with, true);
+
+  Options wild = options;
+  wild.training.optimiser = Optimiser::adam;
+  wild.training.learning_rate = 1000;
+  const auto [model, report] = fit(plant_log(), plant_task, wild);
+  CHECK(report.stop_reason == StopReason::diverged);
+  CHECK((skill(model, plant_log(100, 1)) < 2).all());
 }
 
 }  // namespace oplearn::testing

@@ -21,21 +21,34 @@ struct OperatorTraits {
   bool own_queries = false;  ///< it takes functions that each have their own query points
 };
 
+template <class Options>
+concept HasTraining = requires(Options options) {
+  options.training;
+};
+
 struct OperatorCase {
   std::string name;
   OperatorTraits traits;
-  std::function<OperatorModel<double>(const Functions&, std::uint64_t)> fit_with_seed;
+  bool trained = false;  ///< by an optimiser, not in closed form
+  /// With a seed and, if there is one, another training than the case's own.
+  std::function<Fitted<OperatorModel<double>>(const Functions&, std::uint64_t, const TrainOptions*)> fit_with;
 
   /// `options_for` gives the options for a seed.
   template <class OptionsFor>
   OperatorCase(std::string label, OperatorTraits expected, OptionsFor options_for)
       : name(std::move(label)),
         traits(expected),
-        fit_with_seed([options_for](const Functions& data, std::uint64_t seed) {
-          return oplearn::fit(data, options_for(seed)).model;
-        }) {}
+        trained(HasTraining<decltype(options_for(std::uint64_t{}))>),
+        fit_with(
+            [options_for](const Functions& data, std::uint64_t seed, [[maybe_unused]] const TrainOptions* training) {
+              auto options = options_for(seed);
+              if constexpr (HasTraining<decltype(options)>) {
+                if (training) options.training = *training;
+              }
+              return oplearn::fit(data, options);
+            }) {}
 
-  OperatorModel<double> fit(const Functions& data) const { return fit_with_seed(data, 0); }
+  OperatorModel<double> fit(const Functions& data) const { return fit_with(data, 0, nullptr).model; }
 };
 
 /// The authors' spread rules give Gaussians too narrow for few functions or few sensors.

@@ -1,6 +1,8 @@
 // What every operator model must do.
 #include "operators/suite.hpp"
 
+#include <sys/resource.h>
+
 #include <thread>
 
 #include "support/allocations.hpp"
@@ -129,6 +131,9 @@ TEST_CASE("operators: transposed and non-finite arrays are refused with sizes an
   CHECK_THROWS_WITH(model.predict(data.inputs, unit_grid({9}).transpose()), says("1 x 9") && says("1 coordinates"));
   data.outputs(3, 2) = missing<>;
   CHECK_THROWS_WITH(kind.fit(data), says("row 3, column 2"));
+  data.outputs(3, 2) = 1;
+  data.inputs(1, 4) = missing<>;
+  CHECK_THROWS_WITH(kind.fit(data), says("row 1, column 4"));
   data.inputs(1, 4) = infinity<>;
   CHECK_THROWS_WITH(model.predict(data.inputs), says("row 1, column 4"));
 }
@@ -165,6 +170,70 @@ TEST_CASE("operators: zero targets, one function and identical functions give fi
   }
 }
 
+TEST_CASE("operators: a learning rate of 1000 is reported as divergence, and finite weights are kept") {
+  OPLEARN_EACH_OPERATOR(kind);
+  if (!kind.trained) return;
+  const Functions data = smooth_functions(60, 1);
+  const TrainOptions wild{.iterations = 200, .learning_rate = 1000, .batch_size = 8};
+  const auto [model, report] = kind.fit_with(data, 0, &wild);
+  CHECK(report.stop_reason == StopReason::diverged);
+  CHECK(test_error(model, data) < 1);
+}
+
+TEST_CASE("operators: a saved model learns from new functions and keeps its scalers, or says that it cannot") {
+  OPLEARN_EACH_OPERATOR(kind);
+  const Record before = smooth_model(kind).to_record();
+  const auto loaded = operator_from_record(decode_record(encode_record(before)));
+  Functions more = smooth_functions(60, 3);
+  more.inputs.array() += 0.5;
+  more.outputs.array() += 0.2;
+  if (kind.name.starts_with("paper")) {
+    CHECK_THROWS_WITH(update(loaded, more), says("fit again on all the data"));
+    return;
+  }
+  const bool rbon = loaded.as<Rbon<double>>() != nullptr;
+  const auto further =
+      (rbon ? update(loaded, more)
+            : fit_further(loaded, more, {.training = {.iterations = 100, .learning_rate = 3e-3, .batch_size = 8}}))
+          .model;
+  CHECK(test_error(further, more) < 0.5 * test_error(loaded, more));
+  const Record after = further.to_record();
+  using Names = std::vector<const char*>;
+  for (const char* name : rbon ? Names{"branch.span.mean", "branch.span.scale"}
+                               : Names{"inputs.mean", "inputs.scale", "outputs.mean", "outputs.scale"}) {
+    CHECK(after.get<RowVector<double>>(name) == before.get<RowVector<double>>(name));
+  }
+}
+
+// CTest gives each test a process of its own, and the sanitizers' heaps would count in its memory.
+#ifndef OPLEARN_SANITIZER_HEAP
+/// The most that this process has held, in bytes.
+inline double peak_memory() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return 1024 * static_cast<double>(usage.ru_maxrss);
+}
+
+TEST_CASE("operators: 1,000 functions of 10,000 values take memory of a small multiple of that") {
+  static const Functions data = smooth_functions(1000, 1, 16, 10000);
+  OPLEARN_EACH_OPERATOR(kind);
+  const ThreadScope scope(2);  // each has scratch of its own
+  const TrainOptions training{.iterations = 2, .batch_size = 8};
+  CHECK(kind.fit_with(data, 0, &training).model.predict(data.inputs).allFinite());
+  CHECK(peak_memory() < 4 * 8e7);  // the outputs and their predictions are two of the four
+}
+
+TEST_CASE("operators: one function at 6 million queries takes memory of a small multiple of that") {
+  static const Matrix<double> queries = unit_grid({6000001});
+  OPLEARN_EACH_OPERATOR(kind);
+  const ThreadScope scope(2);
+  const Matrix<double> input = smooth_functions(1, 2).inputs;
+  const Matrix<double> all = smooth_model(kind).predict(input, queries);
+  CHECK(std::abs(all(0, 2000000) - smooth_model(kind).predict(input)(0, 5)) < 1e-9);
+  CHECK(peak_memory() < 2 * 9.6e7);  // the queries and the answers are one of the two
+}
+#endif
+
 TEST_CASE("operators: a model converted to float agrees") {
   OPLEARN_EACH_OPERATOR(kind);
   const Matrix<double> inputs = smooth_functions(20, 2).inputs;
@@ -177,7 +246,7 @@ TEST_CASE("operators: the seed decides the bits, and the thread count does not")
   const Functions data = smooth_functions(60, 1);
   const auto predictions = [&](std::uint64_t seed, int threads) {
     const ThreadScope scope(threads);
-    return kind.fit_with_seed(data, seed).predict(data.inputs);
+    return kind.fit_with(data, seed, nullptr).model.predict(data.inputs);
   };
   const Matrix<double> expected = predictions(3, 1);
   CHECK(predictions(3, 2) == expected);

@@ -46,7 +46,7 @@ inline char parse_character(const std::string& typed, std::string_view option) {
 inline std::vector<double> parse_codes(const std::string& typed) {
   std::vector<double> codes;
   detail::Cells cells;
-  if (typed != "none") detail::CsvCursor(typed, ',').next(cells);
+  if (typed != "none") detail::CsvCursor(std::string_view(typed), ',').next(cells);
   for (const std::string_view cell : cells) {
     require(!std::isnan(codes.emplace_back(detail::parse_number(cell, '.'))), "--missing is ", detail::excerpt(typed),
             " but must be numbers such as -999,9999, or none");
@@ -87,9 +87,10 @@ inline std::string to_utf8(std::string bytes, const std::string& encoding) {
 inline TimeSeries<> load_log(const std::string& path, const LogArguments& typed,
                              const std::vector<std::string>& columns = {}) {
   const LogOptions options = log_options(typed, columns);
+  if (typed.encoding.empty()) return read_time_series(path, options);
   std::string bytes = read_file(path, csv_byte_limit);
-  if (!typed.encoding.empty()) bytes = naming_file(path, [&] { return to_utf8(std::move(bytes), typed.encoding); });
-  return parse_log_file(path, std::move(bytes), options);
+  bytes = naming_file(path, [&] { return to_utf8(std::move(bytes), typed.encoding); });
+  return parse_log_file(path, std::string_view(bytes), options);
 }
 
 }  // namespace oplearn::cli

@@ -10,7 +10,7 @@
 namespace oplearn::testing {
 
 TEST_CASE("Cells follow quotes and any line end") {
-  detail::CsvCursor cursor("a, \"b,\"\"c\"\"\r\nd\" ,\r5\" pipe,\"open\n,last", ',');
+  detail::CsvCursor cursor(std::string_view("a, \"b,\"\"c\"\"\r\nd\" ,\r5\" pipe,\"open\n,last"), ',');
   detail::Cells cells;
   REQUIRE(cursor.next(cells));
   CHECK(cells == detail::Cells{"a", "b,\"\"c\"\"\r\nd", ""});

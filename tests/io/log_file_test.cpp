@@ -312,4 +312,66 @@ TEST_CASE("Public logs are read as they are") {
   }
 }
 
+/// Rows that are mostly plain, and now and then odd in one of the ways that the reader knows.
+static std::string mixed_log(Index rows, bool timed, Index odds) {
+  const std::vector<std::string> odd_cells{"",    "NaN", " 2.5 ", "\"3\"", "on", "1e3", "-0.12345678901234567", "\"4\n\"",
+                                           "bad", "5\"", "1e40",  "7.",    "+1", "-",   "\"1,234.5\""};
+  const std::vector<std::string> odd_lines{"", "# remark, \"", "Total,1,2,3", ",,,", "time,u,note,y"};
+  Random random(rows);
+  const auto pick = [&](const std::vector<std::string>& from) { return from[random.below(std::ssize(from))]; };
+  const auto cell = [&] { return random.below(odds) == 0 ? pick(odd_cells) : std::to_string(random.uniform(-9, 9)); };
+  std::string file = "time,u,note,y\n";
+  for (Index row = 0; row < rows; ++row) {
+    const Index offset = row * 3 / rows;
+    if (timed) detail::append_date_time(file, static_cast<double>(1600000000 + 60 * row + 3600 * offset));
+    file += timed ? "+0" + std::to_string(offset) + ":00" : std::to_string(row % 7);
+    const Index form = row > 70 ? random.below(4 * odds) : 9;
+    for (Index column = form == 0 ? 1 : 0; column < 3; ++column) file += ',' + cell();
+    file += form == 1 ? ",\n" : form == 2 ? "\r" : form == 3 ? '\n' + pick(odd_lines) + '\n' : row % 2 == 0 ? "\n" : "\r\n";
+  }
+  return file;
+}
+
+static void check_same_logs(const TimeSeries<float>& actual, const TimeSeries<float>& expected) {
+  REQUIRE(actual.rows() == expected.rows());
+  CHECK(std::memcmp(actual.values.data(), expected.values.data(), expected.values.size() * sizeof(float)) == 0);
+  CHECK((actual.times == expected.times && actual.file_rows == expected.file_rows));
+  CHECK(actual.notes == expected.notes);
+  CHECK(actual.faults == expected.faults);
+  CHECK(actual.clock.settings.size() == expected.clock.settings.size());
+}
+
+TEST_CASE("Rows that threads read ahead are those that would be read one by one", "[log]") {
+  const bool timed = GENERATE(true, false);
+  const std::string file = mixed_log(3000, timed, GENERATE(8, 100));
+  const LogOptions options{.time = timed ? "" : "none", .columns = {"y", "u"}};
+  const auto read = [&](Index piece) { return detail::LogReader<float>(std::string_view(file), options).read(piece); };
+  const TimeSeries<float> expected = read(0);
+  CHECK(expected.rows() > 2800);
+  for (const Index piece : {7, 500, 1 << 17}) check_same_logs(read(piece), expected);
+}
+
+TEST_CASE("A file that is read in blocks gives what its whole text gives", "[log]") {
+  // A long remark moves the end of the first block through a row with a quoted line end, and through its CRLF.
+  const std::string start = mixed_log(100, false, 100), rows = "1,2,\"a\r\nb\",3\r\n4,5,c,6.25\n4,5,c,6.5";
+  const Index left = GENERATE(0, 5, 7, 10, 13, 14, 20);
+  const std::string file = start + '#' + std::string(detail::CsvText::block - start.size() - 2 - left, '-') + '\n' + rows;
+  const TemporaryFolder folder;
+  const LogOptions options{.time = "none"};
+  const detail::CsvText blocks(RegularFile::open(folder.write("log.csv", file)));
+  check_same_logs(detail::LogReader<float>(blocks, options).read(),
+                  detail::LogReader<float>(std::string_view(file), options).read(0));
+  folder.write("log.csv", start);
+  CHECK_THROWS_WITH(detail::LogReader<float>(blocks, options), says("became shorter"));
+}
+
+TEST_CASE("A log that threads write in pieces reads back exactly", "[log]") {
+  const TimeSeries<> log{{"u", "y"}, Random(1).normal_matrix(50000, 2), 2};
+  const TemporaryFolder folder;
+  write_time_series(log, folder / "log.csv");
+  const TimeSeries<> back = read_time_series(folder / "log.csv");
+  REQUIRE(back.rows() == log.rows());
+  CHECK((back.values == log.values && back.period == 2 && back.notes.empty()));
+}
+
 }  // namespace oplearn::testing

@@ -91,4 +91,12 @@ TEST_CASE("a damaged .npy file gives an error or an array of its stated shape") 
   CHECK((refused > 500 && refused < 2900));
 }
 
+TEST_CASE("a .npy file of several blocks is read in its own type and in another") {
+  const Matrix<double> values = Vector<double>::LinSpaced(600001, 0, 600000);
+  const TemporaryFolder folder;
+  write_npy(folder / "a.npy", values);
+  CHECK((read_npy(folder / "a.npy").values == values));
+  CHECK((read_npy<float>(folder / "a.npy").values == values.cast<float>()));
+}
+
 }  // namespace oplearn::testing

@@ -10,19 +10,20 @@
 
 namespace oplearn {
 
-/// Uninitialised. Filling a large matrix takes less time than the faults on its 4 KB pages, so on Linux this asks
-/// for huge pages.
+/// Filling a large array takes less time than the faults on its 4 KB pages, so on Linux this asks for huge pages.
+inline void prefer_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t page = std::size_t{2} << 20;
+  const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(data) % page;
+  if (bytes >= 2 * page) madvise(static_cast<char*>(data) + skipped, (bytes - skipped) / page * page, MADV_HUGEPAGE);
+#endif
+}
+
+/// Uninitialised.
 template <class Scalar>
 Matrix<Scalar> large_matrix(Index rows, Index columns) {
   Matrix<Scalar> matrix(rows, columns);
-#ifdef MADV_HUGEPAGE
-  constexpr std::size_t page = std::size_t{2} << 20;
-  const std::size_t bytes = matrix.size() * sizeof(Scalar);
-  const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(matrix.data()) % page;
-  if (bytes >= 4 * page) {
-    madvise(reinterpret_cast<char*>(matrix.data()) + skipped, (bytes - skipped) / page * page, MADV_HUGEPAGE);
-  }
-#endif
+  prefer_huge_pages(matrix.data(), matrix.size() * sizeof(Scalar));
   return matrix;
 }
 

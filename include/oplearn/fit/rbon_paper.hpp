@@ -97,13 +97,7 @@ TrunkProjection project_on_trunk(const OperatorDataset<Scalar>& data, const Laye
   Matrix<double> dual = trunk.plain;
   const RowVector<double> factors = trunk.sums.cwiseQuotient(squares.cwiseMax(1e-300)) / static_cast<double>(points);
   for (Index n = 0; n < size; ++n) dual.row(n) = dual.row(n).cwiseProduct(factors);
-  if (!grid.empty()) {
-    Matrix<std::complex<double>> spectra = dual.cast<std::complex<double>>();
-    dft_rows(spectra, grid);
-    dual.resize(2 * size, points);
-    dual.topRows(size) = spectra.real();
-    dual.bottomRows(size) = spectra.imag();
-  }
+  if (!grid.empty()) dual = dft_of_real_rows(dual, grid);
 
   const Index channels = data.layout.channels;
   const bool complex = data.layout.complex_outputs;

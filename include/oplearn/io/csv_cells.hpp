@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "oplearn/core/error.hpp"
-#include "oplearn/core/types.hpp"
+#include "oplearn/io/csv_text.hpp"
 
 namespace oplearn {
 
@@ -52,33 +52,48 @@ inline Index filled_width(const Cells& cells) {
   return width;
 }
 
-/// At least as many as there are rows.
-inline Index count_lines(std::string_view bytes) {
-  Index lines = 1;
-  for (const char end : {'\n', '\r'}) {
-    for (std::size_t at = bytes.find(end); at != bytes.npos; at = bytes.find(end, at + 1)) {
-      lines += end == '\r' && at + 1 < bytes.size() && bytes[at + 1] == '\n' ? 0 : 1;
-    }
-  }
-  return lines;
-}
-
 /// A place in CSV text. Lines end in LF, CRLF or CR. The separator ' ' stands for any run of spaces and tabs.
 class CsvCursor {
  public:
-  CsvCursor(std::string_view bytes, char separator)
-      : at_(bytes.data()), end_(bytes.data() + bytes.size()), separator_(separator) {
+  CsvCursor(CsvText text, char separator) : text_(std::move(text)), separator_(separator) {
     for (const char stop : {'\n', '\r', separator, separator == ' ' ? '\t' : separator}) {
       stops_[static_cast<unsigned char>(stop)] = true;
     }
   }
 
-  /// Reads a row, if there is one: at least one cell, each trimmed and without its enclosing quotes.
+  /// Reads a row, if there is one: at least one cell, each trimmed and without its enclosing quotes. The cells last
+  /// until the next call, or for as long as a copy of rest().storage().
   bool next(Cells& cells) {
-    if (at_ == end_) return false;
+    if (text_.size() == 0) return false;
+    line_ = next_line_;
+    while (!split_row(cells)) text_.read_more();
+    return true;
+  }
+
+  /// Passes over whole lines of what is held.
+  void skip(Index bytes, Index lines) {
+    text_.drop(bytes);
+    next_line_ += lines;
+  }
+  /// Holds a block of the text ahead, or all that is left.
+  void fill() {
+    if (text_.unread() > 0 && std::ssize(text_.held()) < CsvText::block / 2) text_.read_more();
+  }
+
+  /// The line, from 1, on which the last row began.
+  Index line() const { return line_; }
+  const CsvText& rest() const { return text_; }
+  /// Whether the text ends within the last row, without a line end.
+  bool ends_open() const { return ends_open_; }
+  char separator() const { return separator_; }
+
+ private:
+  /// False if the row may reach past the text that is held.
+  bool split_row(Cells& cells) {
     cells.clear();
-    line_ = next_line_++;
-    const char* at = at_;
+    next_line_ = line_ + 1;
+    const char* at = text_.held().data();
+    end_ = at + text_.held().size();
     while (true) {
       at = skip_blanks(at);
       const char* start = at;
@@ -92,19 +107,14 @@ class CsvCursor {
       if (separator_ != ' ') ++at;
       if (std::ssize(cells) == csv_column_limit) fail("line ", line_, " has more than ", csv_column_limit, " cells");
     }
-    if (at != end_ && *at++ == '\r' && at != end_ && *at == '\n') ++at;
-    at_ = at;
+    const bool open = at == end_;
+    if (!open && *at++ == '\r' && at != end_ && *at == '\n') ++at;
+    if (at == end_ && text_.unread() > 0) return false;
+    ends_open_ = open;
+    text_.drop(at - text_.held().data());
     return true;
   }
 
-  /// The line, from 1, on which the last row began.
-  Index line() const { return line_; }
-  std::string_view rest() const { return {at_, static_cast<std::size_t>(end_ - at_)}; }
-  /// Whether the text ends within the last row, without a line end.
-  bool ends_open() const { return at_ == end_ && line_ > 0 && at_[-1] != '\n' && at_[-1] != '\r'; }
-  char separator() const { return separator_; }
-
- private:
   bool stops(char c) const { return stops_[static_cast<unsigned char>(c)]; }
 
   const char* skip_blanks(const char* at) const {
@@ -121,6 +131,7 @@ class CsvCursor {
       if (*close == '"') ++close;
       if (*close == '\r' || (*close == '\n' && close[-1] != '\r')) ++lines;
     }
+    if (close == end_ && text_.unread() > 0) at = end_;  // the partner may be yet to come
     if (close == end_) return false;
     const char* after = separator_ == ' ' ? close + 1 : skip_blanks(close + 1);
     if (after != end_ && !stops(*after)) return false;
@@ -130,9 +141,10 @@ class CsvCursor {
     return true;
   }
 
-  const char* at_;
-  const char* end_;
+  CsvText text_;
+  const char* end_ = nullptr;  // of the text that is held
   char separator_;
+  bool ends_open_ = false;
   Index line_ = 0, next_line_ = 1;
   std::array<bool, 256> stops_{};
 };

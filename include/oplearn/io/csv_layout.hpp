@@ -37,11 +37,11 @@ class CsvLayout {
   char mark = '.';
 
   /// Zeros are found from the file.
-  CsvLayout(std::string_view bytes, char separator, char decimal, Index header_line) : body_(bytes, ',') {
+  CsvLayout(CsvText bytes, char separator, char decimal, Index header_line) : body_(bytes, ',') {
     require(decimal == 0 || decimal == '.' || decimal == ',', "the decimal mark must be a point or a comma");
     require(header_line >= 0, "the header's line is ", header_line, " but lines count from 1");
-    require_text(bytes);
-    while (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
+    require_text(bytes.held(), bytes.size());
+    while (bytes.held().starts_with("\xEF\xBB\xBF")) bytes.drop(3);
     std::tie(body_, sample) = sample_table(bytes, separator, decimal, header_line);
     find_value_columns();
     find_table(header_line > 0);
@@ -53,8 +53,8 @@ class CsvLayout {
   CsvCursor body() const { return body_; }
 
  private:
-  static void require_text(std::string_view bytes) {
-    require(bytes.size() <= csv_byte_limit, "the text is larger than the limit of ", csv_byte_limit, " bytes");
+  static void require_text(std::string_view bytes, std::uint64_t size) {
+    require(size <= csv_byte_limit, "the text is larger than the limit of ", csv_byte_limit, " bytes");
     for (const std::string_view start : {"PK\x03\x04", "\x1F\x8B", "\xD0\xCF\x11\xE0", "\x93NUMPY", "PAR1\x15"}) {
       require(!bytes.starts_with(start), "this is a workbook, an archive or a binary array; save or unpack it as CSV");
     }
@@ -196,6 +196,7 @@ class CsvLayout {
     lines_left_out = row - sample.begin() - (headed ? 1 : 0);
     const Index last_above = row == sample.begin() ? body_.line() : row[-1].line;
     for (Cells skipped; body_.line() < last_above && body_.next(skipped);) continue;
+    above_.assign(sample.begin(), row);
     sample.erase(sample.begin(), row);
   }
 
@@ -230,6 +231,7 @@ class CsvLayout {
   }
 
   CsvCursor body_;
+  std::vector<SampledRow> above_;  // they keep the text of the header and the units
   std::vector<Index> columns_;  // those with values
   Index width_ = 0;             // cells in a data row
   bool stamped_ = false;        // whether the key column holds time stamps

@@ -29,7 +29,7 @@ inline Matrix<double> parse_csv_matrix(std::string_view bytes, char separator = 
   }
   // A full row has at least a byte for each column.
   CsvCursor cursor = layout.body();
-  Matrix<double> matrix(std::min(count_lines(cursor.rest()), std::ssize(bytes) / width + 1), width - first);
+  Matrix<double> matrix(std::min(cursor.rest().count_lines(), std::ssize(bytes) / width + 1), width - first);
   Index rows = 0;
   for (Cells cells; cursor.next(cells);) {
     const Index filled = filled_width(cells);

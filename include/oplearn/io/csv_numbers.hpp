@@ -45,37 +45,38 @@ inline double parse_spelled_number(std::string_view cell, char mark) {
   return result.ec == std::errc() && result.ptr == end ? value : missing<>;
 }
 
-/// The finite number in a cell, correctly rounded; NaN if it holds anything else.
-inline double parse_number(std::string_view cell, char mark) {
+/// Reads a number in its usual spelling from the start of some text, correctly rounded. Returns its end, or null.
+inline const char* scan_number(const char* start, const char* end, char mark, double& value) {
   static constexpr std::array<double, 16> powers{1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                                  1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+  const bool negative = start != end && *start == '-';
+  const char* const first = start + (negative ? 1 : 0);
+  const char* const limit = first + std::min<Index>(end - first, 16);
+  const char* at = first;
+  std::int64_t digits = 0;
+  for (; at != limit && is_digit(*at); ++at) digits = digits * 10 + (*at - '0');
+  if (at == first) return nullptr;
+  if (at != limit && *at == mark && mark != unknown_mark) ++at;
+  const char* const fraction = at;
+  for (; at != limit && is_digit(*at); ++at) digits = digits * 10 + (*at - '0');
+  if (at - first <= 15 && (at == end || (*at != 'e' && *at != 'E'))) {
+    // The digits and the power of ten are exact, so their quotient is rounded once.
+    value = std::copysign(static_cast<double>(digits) / powers[at - fraction], negative ? -1.0 : 1.0);
+    return at;
+  }
+  if (mark != '.') return nullptr;
+  const auto result = std::from_chars(start, end, value);
+  return result.ec == std::errc() ? result.ptr : nullptr;
+}
+
+/// The finite number in a cell, correctly rounded; NaN if it holds anything else.
+inline double parse_number(std::string_view cell, char mark) {
   if (cell.empty() || cell.back() == ',') return missing<>;
   const char* const end = cell.data() + cell.size();
-  const bool negative = cell.front() == '-';
-  const char* const first = cell.data() + (negative ? 1 : 0);
-  if (end - first <= 15) {  // the digits and the power of ten are exact, so their quotient is rounded once
-    std::int64_t digits = 0;
-    const char* at = first;
-    for (; at != end && is_digit(*at); ++at) digits = digits * 10 + (*at - '0');
-    const bool whole_part = at != first;
-    if (at != end && *at == mark && mark != unknown_mark) ++at;
-    const char* const fraction = at;
-    for (; at != end && is_digit(*at); ++at) digits = digits * 10 + (*at - '0');
-    if (at == end && whole_part) {
-      const double size = static_cast<double>(digits) / powers[end - fraction];
-      return negative ? -size : size;
-    }
-  }
-  if (mark == unknown_mark) {
-    const double with_point = parse_spelled_number(cell, '.');
-    return with_point == parse_spelled_number(cell, ',') ? with_point : missing<>;
-  }
-  if (mark == '.' && first != end && is_digit(*first)) {
-    double value = 0;
-    const auto result = std::from_chars(cell.data(), end, value);
-    if (result.ec == std::errc() && result.ptr == end) return value;
-  }
-  return parse_spelled_number(cell, mark);
+  if (double value = 0; scan_number(cell.data(), end, mark, value) == end) return value;
+  if (mark != unknown_mark) return parse_spelled_number(cell, mark);
+  const double with_point = parse_spelled_number(cell, '.');
+  return with_point == parse_spelled_number(cell, ',') ? with_point : missing<>;
 }
 
 inline bool means_missing(std::string_view cell) {

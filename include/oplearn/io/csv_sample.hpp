@@ -40,6 +40,7 @@ struct SampledRow {
   Cells cells;
   std::vector<CellKind> kinds;
   Index values = 0;
+  CsvText::Storage storage;  ///< of the cells
 
   void classify() {
     kinds.resize(cells.size());
@@ -55,6 +56,7 @@ inline std::vector<SampledRow> sample_rows(CsvCursor cursor, Index most_rows) {
   for (SampledRow row; std::ssize(rows) < most_rows && full_rows < 60 && cursor.next(row.cells); row.values = 0) {
     if (filled_width(row.cells) == 0) continue;
     row.line = cursor.line();
+    row.storage = cursor.rest().storage();
     row.classify();
     if (!is_comment(row.cells)) row.values = std::count_if(row.kinds.begin(), row.kinds.end(), is_value);
     full_rows += row.values > 1 || (row.values == 1 && is_value(row.kinds.front())) ? 1 : 0;
@@ -79,12 +81,12 @@ inline Index separator_score(const std::vector<SampledRow>& rows, char separator
 
 /// A cursor before the line `first_line` and the rows from there on, with the `given` separator or else the one that
 /// scores best. Spaces must win clearly over characters that are never part of a number.
-inline std::pair<CsvCursor, std::vector<SampledRow>> sample_table(std::string_view bytes, char given, char decimal,
+inline std::pair<CsvCursor, std::vector<SampledRow>> sample_table(const CsvText& bytes, char given, char decimal,
                                                                   Index first_line) {
   std::pair<CsvCursor, std::vector<SampledRow>> best{CsvCursor(bytes, ';'), {}};
   Index best_score = -1;
   for (const char candidate : given != 0 ? std::string(1, given) : std::string("\t;|, ")) {
-    const auto has = [&](char c) { return bytes.substr(0, 1 << 20).find(c) != bytes.npos; };
+    const auto has = [&](char c) { return bytes.held().substr(0, 1 << 20).find(c) != std::string_view::npos; };
     // The decimal mark can part cells only if numbers are quoted.
     if (given == 0 && candidate != ' ' && (!has(candidate) || (candidate == decimal && !has('"')))) continue;
     CsvCursor cursor(bytes, candidate);
@@ -120,7 +122,7 @@ inline char find_decimal_mark(const std::vector<SampledRow>& sample, CsvCursor c
   };
   for (const SampledRow& row : sample) weigh(row.cells);
   const bool open = points + commas == 0 &&
-                    (semicolons || cursor.rest().find(cursor.separator() == ',' ? '"' : ',') != std::string_view::npos);
+                    (semicolons || cursor.rest().contains(cursor.separator() == ',' ? '"' : ','));
   for (Cells cells; open && points + commas == 0 && cursor.next(cells);) weigh(cells);
   if (points + commas > 0) return commas > points ? ',' : '.';
   return doubtful_commas > 0 || semicolons ? unknown_mark : '.';

@@ -8,7 +8,9 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
+#include "oplearn/core/parallel.hpp"
 #include "oplearn/data/calendar.hpp"
 #include "oplearn/data/time_series.hpp"
 #include "oplearn/io/csv_cells.hpp"
@@ -19,7 +21,7 @@ namespace oplearn {
 /// Writes CSV with commas, decimal points and LF. The stream has everything after flush() or the writer's end.
 class CsvWriter {
  public:
-  explicit CsvWriter(std::ostream& stream) : stream_(stream) {}
+  explicit CsvWriter(std::ostream& stream) : stream_(&stream) {}
   CsvWriter(const CsvWriter&) = delete;
   CsvWriter& operator=(const CsvWriter&) = delete;
   ~CsvWriter() { flush(); }
@@ -60,18 +62,42 @@ class CsvWriter {
     if (buffer_.size() >= 1 << 16) flush();
   }
 
+  /// Calls write(csv, i) for each i in [0, count), on all threads, and keeps the order. Each call writes whole rows,
+  /// of about `cells` cells in all.
+  template <class Write>
+  void write_each(Index count, Index cells, const Write& write) {
+    const Index piece = divide_up(1 << 13, std::max<Index>(1, cells));
+    std::vector<std::string> texts(Index{8} * ThreadScope::available());
+    flush();
+    for (Index start = 0; start < count; start += piece * std::ssize(texts)) {
+      parallel_blocks(std::min(piece * std::ssize(texts), count - start), piece, [&](Index first, Index size) {
+        CsvWriter part;
+        part.buffer_.swap(texts[first / piece]);
+        for (Index i = start + first; i < start + first + size; ++i) write(part, i);
+        part.buffer_.swap(texts[first / piece]);
+      });
+      for (std::string& part : texts) {
+        buffer_.swap(part);
+        flush();
+      }
+    }
+  }
+
   void flush() {
-    stream_.write(buffer_.data(), std::ssize(buffer_));
+    if (stream_ == nullptr) return;
+    stream_->write(buffer_.data(), std::ssize(buffer_));
     buffer_.clear();
   }
 
  private:
+  CsvWriter() = default;
+
   void begin_cell() {
     if (within_row_) buffer_ += ',';
     within_row_ = true;
   }
 
-  std::ostream& stream_;
+  std::ostream* stream_ = nullptr;  // none for a part that one thread writes
   std::string buffer_;
   bool within_row_ = false;
 };
@@ -86,11 +112,11 @@ void write_time_series(const TimeSeries<Scalar>& log, const std::filesystem::pat
     if (timed) csv.cell("time");
     for (const std::string& name : log.names) csv.cell(name);
     csv.end_row();
-    for (Index row = 0; row < log.rows(); ++row) {
-      if (timed) csv.time(log, row);
-      for (Index column = 0; column < log.values.cols(); ++column) csv.cell(log.values(row, column));
-      csv.end_row();
-    }
+    csv.write_each(log.rows(), 1 + log.values.cols(), [&](CsvWriter& part, Index row) {
+      if (timed) part.time(log, row);
+      for (Index column = 0; column < log.values.cols(); ++column) part.cell(log.values(row, column));
+      part.end_row();
+    });
   });
 }
 

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "oplearn/core/large_matrix.hpp"
 #include "oplearn/data/calendar.hpp"
 #include "oplearn/data/resample.hpp"
 #include "oplearn/data/tidy_times.hpp"
@@ -16,6 +17,7 @@
 #include "oplearn/io/file.hpp"
 #include "oplearn/io/log_options.hpp"
 #include "oplearn/io/missing_codes.hpp"
+#include "oplearn/io/plain_rows.hpp"
 #include "oplearn/io/time_column.hpp"
 
 namespace oplearn {
@@ -38,7 +40,7 @@ struct LineTally {
 template <class Scalar>
 class LogReader {
  public:
-  LogReader(std::string_view bytes, const LogOptions& options)
+  LogReader(const CsvText& bytes, const LogOptions& options)
       : layout_(bytes, options.separator, options.decimal, options.header_line),
         time_(layout_, options),
         cursor_(layout_.body()),
@@ -47,15 +49,25 @@ class LogReader {
             " may be a header or data with a bad cell; mend it, or say '--header-line ", layout_.doubtful_line, "'");
     choose_channels(options.columns);
     // Rows that leave most cells off must not turn a small file into a huge table.
-    const Index most_rows = (8 * std::ssize(bytes) + (1 << 20)) / std::max<Index>(1, std::ssize(sources_));
-    log_.values.resize(std::min(count_lines(cursor_.rest()), most_rows), std::ssize(sources_));
+    const Index most_rows = (8 * bytes.size() + (1 << 20)) / std::max<Index>(1, std::ssize(sources_));
+    log_.values = large_matrix<Scalar>(std::min(cursor_.rest().count_lines(), most_rows), std::ssize(sources_));
     if (timed_) log_.times.reserve(log_.values.rows());
+    prefer_huge_pages(log_.times.data(), log_.times.capacity() * sizeof(double));
   }
 
-  TimeSeries<Scalar> read() && {
-    while (cursor_.next(cells_)) {
-      if (cursor_.ends_open() && leave_out_cut_line()) break;
-      if (timed_ ? take_timed_row() : take_plain_row()) read_values();
+  /// Threads look ahead for plain rows in pieces of this many bytes. Without any, every row is read by itself.
+  TimeSeries<Scalar> read(Index piece = PlainRows<Scalar>::usual_piece) && {
+    PlainRows<Scalar> plain(layout_, time_, sources_, piece);
+    read_row();  // it sets the clock
+    while (cursor_.rest().size() > 0) {
+      cursor_.fill();
+      const Index changes = time_.clock_changes();
+      const Index end = plain.scan(cursor_.rest());
+      do {
+        const auto run = plain.run_at(cursor_.rest().place());
+        read_row();
+        if (run && time_.clock_changes() == changes) take_run(*run);
+      } while (cursor_.rest().place() < end);
     }
     if (!timed_) drop_footer();
     if (rows_ == 0 && timed_ && skipped_.count > 0) refuse_time(skipped_.first_line, skipped_.first_cell);
@@ -68,6 +80,21 @@ class LogReader {
   }
 
  private:
+  void read_row() {
+    if (!cursor_.next(cells_) || (cursor_.ends_open() && leave_out_cut_line())) return;
+    if (timed_ ? take_timed_row() : take_plain_row()) read_values();
+  }
+
+  /// The plain rows between two others. Those two are read by themselves, which keeps the tallies as they should be.
+  void take_run(const typename PlainRows<Scalar>::Run& run) {
+    if (run.rows > log_.values.rows() - rows_) return;
+    std::copy_n(run.values, run.rows * log_.values.cols(), log_.values.data() + rows_ * log_.values.cols());
+    if (timed_) log_.times.insert(log_.times.end(), run.times, run.times + run.rows);
+    for (Index row = rows_; untimed_ > 0 && row < rows_ + run.rows; ++row) log_.file_rows.push_back(row + untimed_);
+    rows_ += run.rows;
+    cursor_.skip(run.last_place - cursor_.rest().place(), run.rows);
+  }
+
   void choose_channels(const std::vector<std::string>& wanted) {
     std::vector<bool> chosen(layout_.names.size(), wanted.empty());
     for (const Index column : time_.columns()) chosen[column] = false;
@@ -233,6 +260,7 @@ class LogReader {
     if (untimed_ > 0) log_.file_rows.push_back(rows_ + untimed_);
     ++rows_;
     cells_.swap(previous_);
+    previous_storage_ = cursor_.rest().storage();
   }
 
   Scalar read_word(std::string_view cell, std::size_t channel) {
@@ -271,6 +299,7 @@ class LogReader {
   CsvCursor cursor_;
   bool timed_;
   Cells cells_, previous_;
+  CsvText::Storage previous_storage_;
   TimeSeries<Scalar> log_;
   std::vector<Index> sources_;     // each channel's column in the file
   std::vector<Index> fault_rows_;  // each channel's first bad row
@@ -296,12 +325,12 @@ TimeSeries<Scalar> parse_time_series(std::string_view bytes, const LogOptions& o
   return detail::make_regular(detail::LogReader<Scalar>(bytes, options).read(), options);
 }
 
-/// The same from a file's bytes, which it frees as early as it can. Errors and faults name the file.
+/// The same from the text of a file. Errors and faults name the file.
 template <class Scalar = double>
-TimeSeries<Scalar> parse_log_file(const std::filesystem::path& path, std::string&& bytes, const LogOptions& options) {
+TimeSeries<Scalar> parse_log_file(const std::filesystem::path& path, const detail::CsvText& bytes,
+                                  const LogOptions& options) {
   return naming_file(path, [&] {
     TimeSeries<Scalar> log = detail::LogReader<Scalar>(bytes, options).read();
-    std::string().swap(bytes);
     for (std::string& fault : log.faults) {
       if (!fault.empty()) fault.insert(0, path.string() + ": ");
     }
@@ -309,9 +338,13 @@ TimeSeries<Scalar> parse_log_file(const std::filesystem::path& path, std::string
   });
 }
 
+/// A file is read a block at a time. Only a pipe is held whole.
 template <class Scalar = double>
 TimeSeries<Scalar> read_time_series(const std::filesystem::path& path, const LogOptions& options = {}) {
-  return parse_log_file<Scalar>(path, read_file(path, csv_byte_limit), options);
+  if (const auto file = RegularFile::open(path)) {
+    return parse_log_file<Scalar>(path, naming_file(path, [&] { return detail::CsvText(file); }), options);
+  }
+  return parse_log_file<Scalar>(path, std::string_view(read_file(path, csv_byte_limit)), options);
 }
 
 }  // namespace oplearn

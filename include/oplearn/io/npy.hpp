@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <cstring>
 #include <filesystem>
+#include <functional>
 #include <istream>
 #include <optional>
 #include <string>
@@ -16,7 +17,9 @@
 
 #include "oplearn/core/grid.hpp"
 #include "oplearn/core/large_matrix.hpp"
+#include "oplearn/core/parallel.hpp"
 #include "oplearn/io/file.hpp"
+#include "oplearn/io/regular_file.hpp"
 
 namespace oplearn {
 
@@ -44,11 +47,11 @@ struct NpyHeader {
   Index bytes = 0;  ///< of the header itself
 };
 
-inline std::string read_npy_bytes(std::istream& stream, Index count) {
-  std::string bytes(count, 0);
-  stream.read(bytes.data(), count);
-  require(stream.gcount() == count, "the .npy file is cut short");
-  return bytes;
+/// read(place, bytes, count) gets up to `count` bytes from a place in the file, and returns how many there were.
+using NpySource = std::function<Index(Index, char*, Index)>;
+
+inline void read_npy_bytes(const NpySource& read, Index place, char* bytes, Index count) {
+  require(read(place, bytes, count) == count, "the .npy file is cut short");
 }
 
 /// What follows `'key':` in the header's Python dictionary.
@@ -70,20 +73,21 @@ inline Shape parse_npy_shape(std::string_view entry) {
   }
 }
 
-inline NpyHeader read_npy_header(std::istream& stream) {
+inline NpyHeader read_npy_header(const NpySource& read) {
   std::string start(8, 0);
-  stream.read(start.data(), 8);
+  read(0, start.data(), 8);
   require(!start.starts_with("PK"), "this is a .npz archive, not a .npy file; name one of its arrays");
   require(start.starts_with(npy_magic), "this is not a .npy file");
   require_range("the .npy version", int{start[6]}, 1, 3);
-  const std::string size_bytes = read_npy_bytes(stream, start[6] == 1 ? 2 : 4);
+  const Index size_bytes = start[6] == 1 ? 2 : 4;
   Index size = 0;
-  std::memcpy(&size, size_bytes.data(), size_bytes.size());
+  read_npy_bytes(read, 8, reinterpret_cast<char*>(&size), size_bytes);
   require_range("the .npy header's size", size, 0, npy_header_byte_limit);
-  const std::string dictionary = read_npy_bytes(stream, size);
+  std::string dictionary(size, 0);
+  read_npy_bytes(read, 8 + size_bytes, dictionary.data(), size);
 
   NpyHeader header{.shape = parse_npy_shape(npy_entry(dictionary, "shape")),
-                   .bytes = 8 + std::ssize(size_bytes) + size};
+                   .bytes = 8 + size_bytes + size};
   const std::string_view order = npy_entry(dictionary, "fortran_order");
   header.fortran_order = order.starts_with("True");
   require(header.fortran_order || order.starts_with("False"), "the .npy header's fortran_order is damaged");
@@ -147,14 +151,11 @@ class FortranWalk {
   Index place_ = 0;
 };
 
-}  // namespace detail
-
-/// Converts the values piece by piece, so they are never held twice. With `byte_count`, the stream's length, a header
-/// that promises more is refused before anything is allocated.
-template <class Scalar = double>
-NpyArray<Scalar> read_npy(std::istream& stream, std::optional<std::uintmax_t> byte_count) {
-  const detail::NpyHeader header = detail::read_npy_header(stream);
-  const auto convert = detail::npy_converter<Scalar>(header);
+/// Converts the values piece by piece, so they are never held twice. Only with `any_order` do threads share the work.
+template <class Scalar>
+NpyArray<Scalar> read_npy_from(const NpySource& read, std::optional<std::uintmax_t> byte_count, bool any_order) {
+  const NpyHeader header = read_npy_header(read);
+  const auto convert = npy_converter<Scalar>(header);
   const Index parts = header.kind == 'c' ? 2 : 1;
   Index count = parts;
   for (const Index size : header.shape) {
@@ -167,29 +168,49 @@ NpyArray<Scalar> read_npy(std::istream& stream, std::optional<std::uintmax_t> by
 
   const Index rows = header.shape.empty() ? 1 : header.shape[0];
   NpyArray<Scalar> array{header.shape, large_matrix<Scalar>(rows, count / rows), parts == 2};
-  constexpr Index piece = 1 << 14;
-  detail::FortranWalk walk(header.shape);
-  std::vector<Scalar> unordered(header.fortran_order ? std::min(piece, count) : 0);
-  for (Index first = 0; first < count; first += piece) {
-    const Index size = std::min(piece, count - first);
-    std::string bytes = detail::read_npy_bytes(stream, size * header.part_size);
-    for (auto part = bytes.begin(); header.swapped && part != bytes.end(); part += header.part_size) {
-      std::reverse(part, part + header.part_size);
+  const bool as_stored = (header.kind == 'f' || parts == 2) && header.part_size == sizeof(Scalar) && !header.swapped && !header.fortran_order;
+  const Index block = any_order && !header.fortran_order ? (2 << 20) / Index{sizeof(Scalar)} : count;
+  parallel_blocks(count, block, [&](Index start, Index length) {
+    const auto read_values = [&](Index first, Index size, void* bytes) {
+      read_npy_bytes(read, header.bytes + first * header.part_size, static_cast<char*>(bytes), size * header.part_size);
+    };
+    if (as_stored) return read_values(start, length, array.values.data() + start);
+    const Index piece = std::min<Index>(1 << 14, length);
+    FortranWalk walk(header.shape);
+    std::vector<Scalar> unordered(header.fortran_order ? piece : 0);
+    std::string bytes(piece * header.part_size, 0);
+    for (Index first = start; first < start + length; first += piece) {
+      const Index size = std::min(piece, start + length - first);
+      read_values(first, size, bytes.data());
+      for (auto part = bytes.begin(); header.swapped && part != bytes.end(); part += header.part_size) {
+        std::reverse(part, part + header.part_size);
+      }
+      convert(bytes.data(), size, header.fortran_order ? unordered.data() : array.values.data() + first);
+      for (Index i = 0; header.fortran_order && i < size; i += parts) {
+        std::copy_n(&unordered[i], parts, array.values.data() + parts * walk.next());
+      }
     }
-    convert(bytes.data(), size, header.fortran_order ? unordered.data() : array.values.data() + first);
-    for (Index i = 0; header.fortran_order && i < size; i += parts) {
-      std::copy_n(&unordered[i], parts, array.values.data() + parts * walk.next());
-    }
-  }
+  });
   return array;
+}
+
+}  // namespace detail
+
+/// With `byte_count`, the stream's length, a header that promises more is refused before anything is allocated.
+template <class Scalar = double>
+NpyArray<Scalar> read_npy(std::istream& stream, std::optional<std::uintmax_t> byte_count) {
+  const auto read = [&](Index, char* bytes, Index count) { return stream.read(bytes, count).gcount(); };
+  return detail::read_npy_from<Scalar>(read, byte_count, false);
 }
 
 template <class Scalar = double>
 NpyArray<Scalar> read_npy(const std::filesystem::path& path) {
-  std::ifstream file = open_file(path);
-  std::error_code no_size;
-  const std::uintmax_t size = std::filesystem::file_size(path, no_size);
-  return naming_file(path, [&] { return read_npy<Scalar>(file, no_size ? std::nullopt : std::optional(size)); });
+  if (const auto file = RegularFile::open(path)) {
+    const auto read = [&](Index place, char* bytes, Index count) { return file->read(place, bytes, count); };
+    return naming_file(path, [&] { return detail::read_npy_from<Scalar>(read, file->size(), true); });
+  }
+  std::ifstream stream = open_file(path);
+  return naming_file(path, [&] { return read_npy<Scalar>(stream, std::nullopt); });
 }
 
 /// An empty `shape` is that of the matrix. With `complex`, pairs of columns are real and imaginary parts.

@@ -39,12 +39,11 @@ class TimeColumn {
 
   /// The row's time; NaN if it has none. Rows must come in the file's order.
   double read(const Cells& cells, Index line) {
-    if (!stamped_ && columns_.size() == 1) return from_number(parse_number(cell_at(cells, columns_[0]), mark_));
+    if (numeric()) return read_steady(cells);
     const std::optional<TimeStamp> stamp = stamp_of(cells);
     if (!stamp || stamp->has_date != calendar_) return missing<>;
     if (!calendar_) return unwrap(stamp->clock);
-    if (order_ == DateOrder::automatic && stamp->order == order_) return missing<>;
-    const double time = stamp->seconds(order_) - stamp->offset;
+    const double time = dated(*stamp);
     if (std::isnan(time)) return time;
     if (std::isnan(last_)) clock_.zoned = stamp->has_offset;
     if (clock_.zoned != stamp->has_offset) {
@@ -57,6 +56,17 @@ class TimeColumn {
     }
     return last_ = time;
   }
+
+  /// The same for rows in any order, on the clock as it is now; NaN also where the row would change that.
+  double read_steady(const Cells& cells) const {
+    if (numeric()) return from_number(parse_number(cell_at(cells, columns_[0]), mark_));
+    if (!calendar_ || std::isnan(last_)) return missing<>;
+    const std::optional<TimeStamp> stamp = stamp_of(cells);
+    const bool steady = stamp && stamp->has_date && stamp->has_offset == clock_.zoned &&
+                        (!clock_.zoned || stamp->offset == clock_.settings.back().offset);
+    return steady ? dated(*stamp) : missing<>;
+  }
+  Index clock_changes() const { return std::ssize(clock_.settings); }
 
   /// The clock of the rows read so far.
   LogClock clock() const {
@@ -71,6 +81,12 @@ class TimeColumn {
  private:
   static constexpr double spreadsheet_1970 = 25569;
   static bool like_spreadsheet_day(double number) { return number > 30000 && number < 60000; }  // 1982 to 2064
+
+  bool numeric() const { return !stamped_ && columns_.size() == 1; }
+
+  double dated(const TimeStamp& stamp) const {
+    return order_ == DateOrder::automatic && stamp.order == order_ ? missing<> : stamp.seconds(order_) - stamp.offset;
+  }
 
   double from_number(double number) const {
     const double time = scale_ < 1 ? number / std::round(1 / scale_) : (number - origin_) * scale_;

@@ -45,6 +45,7 @@ class StampParser {
   explicit StampParser(std::string_view cell) : at_(cell.data()), end_(cell.data() + cell.size()) {}
 
   std::optional<TimeStamp> parse() {
+    if (is_plain_iso()) return stamp_;
     const char* const start = at_;
     stamp_.has_date = take_date();
     if (!stamp_.has_date) at_ = start;
@@ -60,6 +61,25 @@ class StampParser {
   struct Digits {
     int value = 0, count = 0;
   };
+
+  /// A short way for the commonest spelling, 2024-03-04T12:30:00 with or without the T.
+  bool is_plain_iso() {
+    if (end_ - at_ != 19 || at_[4] != '-' || at_[7] != '-' || (at_[10] != 'T' && at_[10] != ' ') || at_[13] != ':' ||
+        at_[16] != ':') {
+      return false;
+    }
+    bool digits = true;
+    const auto pair = [&](int place) {
+      digits &= is_digit(at_[place]) && is_digit(at_[place + 1]);
+      return (at_[place] - '0') * 10 + (at_[place + 1] - '0');
+    };
+    const std::array date{pair(0) * 100 + pair(2), pair(5), pair(8)};
+    const int hour = pair(11), minute = pair(14), second = pair(17);
+    if (!digits || hour > 23 || minute > 59 || second > 59) return false;
+    stamp_ = {.has_date = true, .has_clock = true, .date = date, .order = DateOrder::ymd, .full_year = true,
+              .clock = static_cast<double>(hour * 3600 + minute * 60 + second)};
+    return true;
+  }
 
   char peek() const { return at_ == end_ ? '\0' : *at_; }
 

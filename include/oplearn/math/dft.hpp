@@ -1,89 +1,176 @@
 // The discrete Fourier transform of any size in O(n log n): X_k = sum_j x_j exp(-2 pi i j k / n).
 #pragma once
 
-#include <bit>
 #include <complex>
-#include <numbers>
+#include <optional>
 #include <vector>
 
-#include "oplearn/core/error.hpp"
-#include "oplearn/core/types.hpp"
+#include "oplearn/core/large_matrix.hpp"
+#include "oplearn/core/parallel.hpp"
+#include "oplearn/math/lane_dft.hpp"
 
 namespace oplearn {
+namespace detail {
 
-/// A plan for one size, which threads may share. Powers of two are transformed directly, and other sizes as a
-/// convolution with a chirp (Bluestein's method).
-class Dft {
- public:
-  using Complex = std::complex<double>;
+/// Lines through an array. `run` of them start next to each other, and each such group `group_step` after the last.
+struct DftLines {
+  Complex* data;
+  Index step;  ///< from one value of a line to the next
+  Index run;
+  Index group_step;
 
-  explicit Dft(Index size) : size_(size) {
-    require_range("the size of a Fourier transform", size, 1, Index{1} << 30);
-    const bool direct = std::has_single_bit(static_cast<std::size_t>(size));
-    padded_ = direct ? size : static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(2 * size - 1)));
-    for (Index k = 0; k < padded_ / 2; ++k) twiddles_.push_back(turn(k, padded_));
-    if (direct) return;
-    filter_.resize(padded_);
-    for (Index k = 0; k < size; ++k) {
-      chirp_.push_back(turn(k * k % (2 * size), 2 * size));
-      filter_[k] = filter_[(padded_ - k) % padded_] = std::conj(chirp_[k]) / static_cast<double>(padded_);
+  Complex* line(Index i) const { return data + i / run * group_step + i % run; }
+};
+
+/// With `turns`, value k of line i's transform is also multiplied by turns(i k).
+inline void transform_lines(const LaneDft& plan, Index count, DftLines from, DftLines to, const Turns* turns = nullptr) {
+  constexpr Index lanes = Phasors::Part::size;
+  const Index size = plan.size();
+  LaneDft::Buffer lane_turns(turns != nullptr ? size : 0);
+  for (Index k = 0; k < std::ssize(lane_turns); ++k) {
+    for (Index i = 0; i < lanes; ++i) lane_turns[k].set(i, (*turns)(i * k));
+  }
+  const Index share = std::max(8192 / plan.buffer_size(), divide_up(count, ThreadScope::available()));
+  parallel_blocks(count, lanes * divide_up(share, lanes), [&](Index start, Index lines) {
+    LaneDft::Buffer values(plan.buffer_size()), spare(values.size());
+    for (Index first = start; first < start + lines; first += lanes) {
+      const auto for_each_value = [&](const DftLines where, const auto& visit) {
+        // Lanes past the end repeat the last line, whose own lane comes after them.
+        std::array<Complex*, lanes> line;
+        for (Index i = 0; i < lanes; ++i) line[i] = where.line(std::min(first + i, count - 1));
+        Phasors* value = values.data();
+        for (Index at = 0, end = size * where.step; at < end; at += where.step, ++value) {
+#pragma GCC unroll 8
+          for (Index i = lanes - 1; i >= 0; --i) visit(*value, i, line[i][at]);
+        }
+      };
+      for_each_value(from, [](Phasors& value, Index lane, const Complex& place) { value.set(lane, place); });
+      plan.transform(values, spare);
+      for (Index k = 0; k < std::ssize(lane_turns); ++k) {
+        values[k] = times(times(values[k], lane_turns[k]), (*turns)(first * k));
+      }
+      for_each_value(to, [](const Phasors& value, Index lane, Complex& place) { place = value.get(lane); });
     }
-    transform_padded(filter_);
+  });
+}
+
+/// The transform of one line, folded into a matrix whose columns and rows fill the lanes and stay in cache.
+class FoldedDft {
+ public:
+  /// The most rows, up to a square; 0 if they would be too few.
+  static Index rows_for(Index size) {
+    auto rows = static_cast<Index>(std::sqrt(size));
+    while (size % rows != 0) --rows;
+    return rows >= 8 ? rows : 0;
   }
 
-  /// In place, on values that lie `stride` apart. The inverse includes the factor 1 / n.
-  void transform(Complex* values, Index stride, bool inverse = false) const {
-    const auto flip = [&](Complex z) { return inverse ? std::conj(z) : z; };
-    std::vector<Complex> work(padded_);
-    for (Index k = 0; k < size_; ++k) work[k] = flip(values[k * stride]) * (chirp_.empty() ? 1 : chirp_[k]);
-    transform_padded(work);
-    if (!chirp_.empty()) {
-      for (Index k = 0; k < padded_; ++k) work[k] = std::conj(work[k] * filter_[k]);
-      transform_padded(work);
-      for (Index k = 0; k < size_; ++k) work[k] = std::conj(work[k]) * chirp_[k];
-    }
-    for (Index k = 0; k < size_; ++k) values[k * stride] = flip(work[k]) / static_cast<double>(inverse ? size_ : 1);
+  explicit FoldedDft(Index size)
+      : down_(rows_for(size)),
+        across_(size / down_.size()),
+        turns_(size),
+        halfway_(large_matrix<Complex>(across_.size(), down_.size())) {}
+
+  /// In place, on values that lie next to each other.
+  void transform(Complex* values) {
+    const Index rows = down_.size(), columns = across_.size();
+    transform_lines(down_, columns, {values, columns, columns, 0}, {halfway_.data(), 1, 1, rows}, &turns_);
+    transform_lines(across_, rows, {halfway_.data(), rows, rows, 0}, {values, rows, rows, 0});
   }
 
  private:
-  static Complex turn(Index k, Index n) {
-    return std::polar(1.0, -2 * std::numbers::pi * static_cast<double>(k) / static_cast<double>(n));
-  }
-
-  void transform_padded(std::vector<Complex>& values) const {
-    for (Index i = 1, reversed = 0; i < padded_; ++i) {
-      Index bit = padded_ / 2;
-      for (; (reversed & bit) != 0; bit /= 2) reversed ^= bit;
-      reversed ^= bit;
-      if (i < reversed) std::swap(values[i], values[reversed]);
-    }
-    for (Index half = 1, step = padded_ / 2; half < padded_; half *= 2, step /= 2) {
-      for (Index first = 0; first < padded_; first += 2 * half) {
-        for (Index k = 0; k < half; ++k) {
-          const Complex odd = values[first + half + k] * twiddles_[k * step];
-          values[first + half + k] = values[first + k] - odd;
-          values[first + k] += odd;
-        }
-      }
-    }
-  }
-
-  Index size_;
-  Index padded_ = 1;
-  std::vector<Complex> twiddles_, chirp_, filter_;
+  LaneDft down_, across_;
+  Turns turns_;
+  Matrix<Complex> halfway_;
 };
 
-/// Transforms each row in place over all axes of a grid of the given shape, whose last axis runs fastest.
+/// One line after another, for those that are too long or too few to go side by side.
+inline void transform_long_lines(Index size, Index count, DftLines lines) {
+  const bool folds = FoldedDft::rows_for(size) > 0;
+  const Index padded = folds ? size : Chirp::padded_size(size);
+  FoldedDft plan(padded);
+  const auto transform = [&](std::vector<Complex>& values) { plan.transform(values.data()); };
+  std::optional<Chirp> chirp;
+  if (!folds) chirp.emplace(size, transform);
+  std::vector<Complex> copy(folds && lines.step == 1 ? 0 : padded);
+  for (Index i = 0; i < count; ++i) {
+    Complex* const line = lines.line(i);
+    if (copy.empty()) {
+      plan.transform(line);
+      continue;
+    }
+    for (Index k = 0; k < size; ++k) copy[k] = line[k * lines.step];
+    chirp ? chirp->apply(copy, transform) : transform(copy);
+    for (Index k = 0; k < size; ++k) line[k * lines.step] = copy[k];
+  }
+}
+
+}  // namespace detail
+
+/// Transforms each row in place over all axes of a grid of the given shape, whose last axis runs fastest. The inverse
+/// includes the factor 1 / n.
 inline void dft_rows(Matrix<std::complex<double>>& rows, const std::vector<Index>& shape, bool inverse = false) {
+  if (inverse) rows = rows.conjugate();
   Index stride = rows.cols();
   for (const Index size : shape) {
-    const Dft plan(size);
+    require_range("the size of a Fourier transform", size, 1, Index{1} << 30);
     require(stride % size == 0, "a grid of ", join(shape, " x "), " points does not have ", rows.cols(), " values");
     stride /= size;
-    for (Index block = 0; block < rows.size(); block += size * stride) {
-      for (Index offset = 0; offset < stride; ++offset) plan.transform(rows.data() + block + offset, stride, inverse);
+    const detail::DftLines lines{rows.data(), stride, stride, size * stride};
+    const Index count = rows.size() / size;
+    if (size > 2048 || (size >= 256 && count < 4)) {
+      detail::transform_long_lines(size, count, lines);
+    } else if (size > 1 && count > 0) {
+      detail::transform_lines(detail::LaneDft(size), count, lines, lines);
     }
   }
+  if (inverse) rows = rows.conjugate() * (static_cast<double>(stride) / static_cast<double>(rows.cols()));
+}
+
+/// The same for real rows: the real parts of their transforms, and below them the imaginary parts.
+inline Matrix<double> dft_of_real_rows(const Matrix<double>& rows, const std::vector<Index>& shape) {
+  // Two rows go together, as the real and the imaginary part. Their symmetry about frequency 0 parts them again.
+  const Index count = rows.rows(), size = rows.cols();
+  Matrix<std::complex<double>> pairs = large_matrix<std::complex<double>>(divide_up(count, 2), size);
+  const auto for_each_pair = [&](const auto& visit) {
+    parallel_blocks(pairs.rows(), 1 + 16384 / size, [&](Index first, Index some) {
+      for (Index pair = first; pair < first + some; ++pair) visit(&pairs(pair, 0), 2 * pair, 2 * pair + 1 < count);
+    });
+  };
+  // Rows of unlike sizes must not take on each other's rounding errors.
+  Vector<double> scales(count);
+  for_each_pair([&](std::complex<double>* pair, Index row, bool both) {
+    for (Index i = row; i <= row + both; ++i) scales[i] = std::max(rows.row(i).cwiseAbs().maxCoeff(), 1e-300);
+    const double a = 1 / scales[row], b = both ? 1 / scales[row + 1] : 0;
+    for (Index k = 0; k < size; ++k) pair[k] = {a * rows(row, k), b * rows(row + both, k)};
+  });
+  dft_rows(pairs, shape);
+
+  const Index length = shape.back();
+  std::vector<Index> mirrors{0};  // of each line along the last axis
+  for (std::size_t a = 0; a + 1 < shape.size(); ++a) {
+    std::vector<Index> finer;
+    for (const Index outer : mirrors) {
+      for (Index k = 0; k < shape[a]; ++k) finer.push_back(outer * shape[a] + (k > 0 ? shape[a] - k : 0));
+    }
+    mirrors.swap(finer);
+  }
+  require(std::ssize(mirrors) * length == size, "a grid of ", join(shape, " x "), " points does not have ", size,
+          " values");
+  Matrix<double> parts = large_matrix<double>(2 * count, size);
+  for_each_pair([&](const std::complex<double>* pair, Index row, bool both) {
+    const double a = scales[row] / 2, b = scales[row + both] / 2;
+    for (Index line = 0, at = 0; at < size; ++line) {
+      for (Index k = 0; k < length; ++k, ++at) {
+        const std::complex<double> z = pair[at], mirrored = pair[mirrors[line] * length + (k > 0 ? length - k : 0)];
+        parts(row, at) = a * (z.real() + mirrored.real());
+        parts(count + row, at) = a * (z.imag() - mirrored.imag());
+        if (!both) continue;
+        parts(row + 1, at) = b * (z.imag() + mirrored.imag());
+        parts(count + row + 1, at) = b * (mirrored.real() - z.real());
+      }
+    }
+  });
+  return parts;
 }
 
 /// The frequency of each value of a transform, in cycles per sample: 0 first, and the negative ones last.

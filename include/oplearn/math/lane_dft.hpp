@@ -30,8 +30,17 @@ struct Phasors {
   friend Phasors operator*(const Phasors& a, double b) { return {a.real * b, a.imaginary * b}; }
   friend Phasors conj(const Phasors& a) { return {a.real, -a.imaginary}; }
   friend Phasors times_i(const Phasors& a) { return {-a.imaginary, a.real}; }
-  friend Phasors times(const Phasors& a, Complex b) {
-    return {a.real * b.real() - a.imaginary * b.imag(), a.real * b.imag() + a.imaginary * b.real()};
+  friend Phasors times(const Phasors& a, const Phasors& b) {
+    return {a.real * b.real - a.imaginary * b.imaginary, a.real * b.imaginary + a.imaginary * b.real};
+  }
+  friend Phasors times(const Phasors& a, Complex b) { return times(a, Phasors{b.real(), b.imag()}); }
+
+  void set(Index lane, Complex value) {
+    reinterpret_cast<double*>(&real)[lane] = value.real();
+    reinterpret_cast<double*>(&imaginary)[lane] = value.imag();
+  }
+  Complex get(Index lane) const {
+    return {reinterpret_cast<const double*>(&real)[lane], reinterpret_cast<const double*>(&imaginary)[lane]};
   }
 };
 
@@ -106,7 +115,7 @@ class LaneDft {
       Buffer values(line.size()), spare(line.size());
       for (std::size_t k = 0; k < line.size(); ++k) values[k] = {line[k].real(), line[k].imag()};
       run_passes(values, spare);
-      for (std::size_t k = 0; k < line.size(); ++k) line[k] = {values[k].real.first(), values[k].imaginary.first()};
+      for (std::size_t k = 0; k < line.size(); ++k) line[k] = values[k].get(0);
     });
   }
 

@@ -20,7 +20,7 @@ def kmeans(points: int, size: int, clusters: int) -> None:
     x = np.sin(uniform_matrix(1, points, 3) @ uniform_matrix(2, 3, size)) + 0.1 * uniform_matrix(3, points, size)
     for algorithm in ("lloyd", "elkan"):
         model = KMeans(clusters, n_init=4, random_state=0, algorithm=algorithm)
-        report(case, "scikit-learn", microseconds(lambda: model.fit(x)), loss=model.inertia_ / points)
+        report(case, "scikit-learn", microseconds(lambda: model.fit(x)), error=model.inertia_ / points)
 
 
 def ridge(rows: int, features: int, targets: int) -> None:
@@ -32,7 +32,7 @@ def ridge(rows: int, features: int, targets: int) -> None:
     for task, model in models.items():
         if wanted(case := f"{task}/{rows}x{features}-to-{targets}"):
             us = microseconds(lambda: model.fit(x[:rows], y[:rows]))
-            report(case, "scikit-learn", us, loss=np.mean((model.predict(x[rows:]).reshape(500, -1) - y[rows:]) ** 2))
+            report(case, "scikit-learn", us, error=np.mean((model.predict(x[rows:]).reshape(500, -1) - y[rows:]) ** 2))
 
 
 def kernel_ridge(rows: int, size: int, targets: int) -> None:
@@ -42,8 +42,8 @@ def kernel_ridge(rows: int, size: int, targets: int) -> None:
     name = f"kernel-ridge-{rows}x{size}-to-{targets}"
     for task, call in (("fit", lambda: model.fit(x[:rows], y[:rows])), ("predict", lambda: model.predict(x[rows:]))):
         if wanted(f"{task}/{name}"):
-            loss = np.mean((model.fit(x[:rows], y[:rows]).predict(x[rows:]) - y[rows:]) ** 2)
-            report(f"{task}/{name}", "scikit-learn", microseconds(call), loss=loss)
+            error = np.mean((model.fit(x[:rows], y[:rows]).predict(x[rows:]) - y[rows:]) ** 2)
+            report(f"{task}/{name}", "scikit-learn", microseconds(call), error=error)
 
 
 def dft(rows: int, *shape: int) -> None:

@@ -1,4 +1,4 @@
-// The workloads of benchmarks/peers/numerics.py. A "loss" is checked against the peer's.
+// The workloads of benchmarks/peers/numerics.py. An "error" is checked against the peer's.
 #include "cases.hpp"
 #include "oplearn/fit/rbon_regression.hpp"
 #include "oplearn/math/dft.hpp"
@@ -25,7 +25,7 @@ inline bool add_kmeans(Index points, Index size, Index count) {
                              0.1 * uniform_matrix(3, points, size);
     Clusters clusters;
     while (state.KeepRunning()) clusters = kmeans(x, count, 4, 0);
-    state.counters["loss"] = clusters.distances.mean();
+    state.counters["error"] = clusters.distances.mean();
   });
 }
 
@@ -43,7 +43,7 @@ inline bool add_ridge(Index rows, Index features, Index targets) {
     }
     Matrix<double> unseen = Matrix<double>::Ones(500, solution.rows());
     unseen.leftCols(features) = all_x.bottomRows(500);
-    state.counters["loss"] = mean_square_between(product(unseen, solution), all_y.bottomRows(500));
+    state.counters["error"] = mean_square_between(product(unseen, solution), all_y.bottomRows(500));
     if (!search) count_operations<double>(state, static_cast<double>(rows * features * (features + 2 * targets)));
   };
   const std::string name = text(rows, 'x', features, "-to-", targets);
@@ -78,7 +78,7 @@ inline bool add_kernel_ridge(Index rows, Index size, Index targets) {
       if (fitting) model = fit_kernel_ridge(x, y);
       if (!fitting) benchmark::DoNotOptimize(model.predict(unseen).data());
     }
-    state.counters["loss"] = mean_square_between(model.predict(unseen), all_y.bottomRows(rows));
+    state.counters["error"] = mean_square_between(model.predict(unseen), all_y.bottomRows(rows));
   };
   const std::string name = text("kernel-ridge-", rows, 'x', size, "-to-", targets);
   return add_case("fit/" + name, [=](benchmark::State& state) { time(state, true); }) &&

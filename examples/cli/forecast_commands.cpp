@@ -57,6 +57,19 @@ void write_table(const UseArguments& arguments, const TimeSeries<>& log, const W
   });
 }
 
+void write_forecast(CsvWriter& csv, const TimeSeries<>& log, const RowForecast<double>& forecast,
+                    const Matrix<double>& half_widths) {
+  const auto& [origin, values] = forecast;
+  for (Index k = 0; k < values.rows; ++k) {
+    csv.cell(log.file_row(origin)).time(log, origin + k + 1).cell(k + 1);
+    for (Index j = 0; j < values.cols; ++j) csv.cell(values(k, j));
+    for (Index j = 0; j < half_widths.cols(); ++j) {
+      csv.cell(values(k, j) - half_widths(k, j)).cell(values(k, j) + half_widths(k, j));
+    }
+    csv.end_row();
+  }
+}
+
 nlohmann::json to_json(const ForecastScores& scores) {
   nlohmann::json json{{"forecasts", scores.forecasts}, {"horizon", scores.mse.rows()}};
   for (Index j = 0; j < scores.mse.cols(); ++j) {
@@ -137,17 +150,13 @@ void predict_log(const Record& record, const UseArguments& arguments) {
       if (arguments.interval) csv.cell(name + "_lower").cell(name + "_upper");
     }
     csv.end_row();
-    for_each_forecast(model, log, [&](Index origin, View<const double> forecast) {
-      if (count++ % 1024 == 0) show(origin);
-      last_row = origin + forecast.rows;
-      for (Index k = 0; k < forecast.rows; ++k) {
-        csv.cell(log.file_row(origin)).time(log, origin + k + 1).cell(k + 1);
-        for (Index j = 0; j < forecast.cols; ++j) csv.cell(forecast(k, j));
-        for (Index j = 0; j < half_widths.cols(); ++j) {
-          csv.cell(forecast(k, j) - half_widths(k, j)).cell(forecast(k, j) + half_widths(k, j));
-        }
-        csv.end_row();
-      }
+    for_each_forecast_block(model, log, [&](const std::vector<RowForecast<double>>& block) {
+      show(block.front().origin);
+      count += std::ssize(block);
+      last_row = block.back().origin + block.back().values.rows;
+      csv.write_each(std::ssize(block), model.shape().forecast_size(), [&](CsvWriter& part, Index i) {
+        write_forecast(part, log, block[i], half_widths);
+      });
     });
   });
   if (last_row + 1 < log.rows()) {

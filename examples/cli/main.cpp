@@ -32,11 +32,12 @@ void add_fit_command(CLI::App& app, FitArguments& arguments) {
   });
 }
 
-using UseModel = void(const Record&, const UseArguments&);
+using UseOnLog = void(const Record&, const UseArguments&);
+using UseOnArrays = void(Record&&, const UseArguments&);
 
 /// A command that takes a saved model and data, and runs the function for the model's kind of data.
 CLI::App& add_model_command(CLI::App& app, const char* name, const char* help, UseArguments& arguments,
-                            UseModel* on_log, UseModel* on_arrays) {
+                            UseOnLog* on_log, UseOnArrays* on_arrays) {
   CLI::App& command = *app.add_subcommand(name, help);
   command.add_option("MODEL", arguments.model, "A saved model")->required()->type_name("");
   command.add_option("LOG", arguments.data.logs, "A CSV log; none for arrays")->type_name("");
@@ -44,10 +45,10 @@ CLI::App& add_model_command(CLI::App& app, const char* name, const char* help, U
   if (on_arrays) add_array_options(command, arguments.data);
   command.callback([&arguments, on_log, on_arrays] {
     if (!arguments.output.empty()) check_output(arguments.output, arguments.data, arguments.model);
-    const Record model = read_record(arguments.model);
+    Record model = read_record(arguments.model);
     require(forecasts(model) || (on_arrays && arguments.data.logs.empty()), arguments.model,
             " is a model of arrays of functions, not of a log; use predict or evaluate with --inputs");
-    (forecasts(model) ? on_log : on_arrays)(model, arguments);
+    forecasts(model) ? on_log(model, arguments) : on_arrays(std::move(model), arguments);
   });
   return command;
 }

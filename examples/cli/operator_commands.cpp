@@ -16,6 +16,9 @@ extern template oplearn::OperatorModel<> oplearn::operator_from_record<double>(c
 namespace oplearn::cli {
 namespace {
 
+/// Frees the record, which may be as large as the data.
+OperatorModel<> take_model(Record& record) { return operator_from_record(std::exchange(record, {})); }
+
 /// The axes of one function.
 Shape function_shape(const NpyArray<>& array) {
   return array.shape.size() > 1 ? Shape(array.shape.begin() + 1, array.shape.end()) : Shape{1};
@@ -86,11 +89,10 @@ Shape implicit_grid(const Sampling<double>& training) {
 void write_array(const std::string& path, const Matrix<double>& values, const Shape& shape, bool complex) {
   if (!path.ends_with(".csv")) return write_npy(path, values, shape, complex);
   write_file(path, [&](std::ostream& file) {
-    CsvWriter csv(file);
-    for (Index i = 0; i < values.rows(); ++i) {
+    CsvWriter(file).write_each(values.rows(), values.cols(), [&](CsvWriter& csv, Index i) {
       for (const double value : values.row(i)) csv.cell(value);
       csv.end_row();
-    }
+    });
   });
 }
 
@@ -162,17 +164,19 @@ void fit_arrays(const FitArguments& arguments) {
   const ProgressCallback progress = [&](const Progress& at) { return bar->show(at.fraction); };
   const OperatorFitter fitter =
       earlier ? operator_updater(*earlier, arguments.model, progress) : operator_fitter(arguments.model, progress);
-  const OperatorDataset<> data = load_arrays(arguments.data, earlier ? &earlier->training() : nullptr);
-  bar.emplace("Fitting");
-  const Fitted<OperatorModel<>> fitted = fitter(data);
+  const Fitted<OperatorModel<>> fitted = [&] {  // the data goes before the model is copied for its file
+    const OperatorDataset<> data = load_arrays(arguments.data, earlier ? &earlier->training() : nullptr);
+    bar.emplace("Fitting");
+    return fitter(data);
+  }();
   bar.reset();
   save_fitted(fitted, fitted.model.name(), arguments.output);
 }
 
-void predict_arrays(const Record& record, const UseArguments& arguments) {
+void predict_arrays(Record&& record, const UseArguments& arguments) {
   require(!arguments.interval, "--interval is for logs, not arrays");
   require(!arguments.output.ends_with(".npz"), "the output must be a .npy or .csv file");
-  const OperatorModel<> model = operator_from_record(record);
+  const OperatorModel<> model = take_model(record);
   const Sampling<double>& training = model.training();
   OperatorLayout layout;
   const Matrix<double> inputs = load_inputs(arguments.data, layout);
@@ -219,8 +223,8 @@ void predict_arrays(const Record& record, const UseArguments& arguments) {
   std::cerr << "Wrote " << join(queries.shape, " x ") << " values to " << arguments.output << '\n';
 }
 
-void evaluate_arrays(const Record& record, const UseArguments& arguments) {
-  const OperatorModel<> model = operator_from_record(record);
+void evaluate_arrays(Record&& record, const UseArguments& arguments) {
+  const OperatorModel<> model = take_model(record);
   const OperatorDataset<> data = load_arrays(arguments.data, &model.training());
   const OperatorEvaluation evaluation = evaluate(model, data);
   warn_of_novelty(model, data.inputs);

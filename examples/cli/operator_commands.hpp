@@ -25,8 +25,8 @@ OperatorDataset<> load_arrays(const DataArguments& data, const Sampling<double>*
 bool names_array(const std::string& path);
 
 void fit_arrays(const FitArguments& arguments);
-void predict_arrays(const Record& model, const UseArguments& arguments);
-void evaluate_arrays(const Record& model, const UseArguments& arguments);
+void predict_arrays(Record&& model, const UseArguments& arguments);
+void evaluate_arrays(Record&& model, const UseArguments& arguments);
 void inspect_operator(const Record& model);
 void inspect_array(const std::string& path);
 

@@ -111,4 +111,23 @@ TEST_CASE("A matrix never loses a row in silence") {
   CHECK_THROWS_WITH(read_csv_matrix("absent.csv"), says("absent.csv"));
 }
 
+TEST_CASE("The short ways to read and write numbers agree with the standard library", "[csv]") {
+  Random random(1);
+  Index wrong = 0;
+  for (int trial = 0; trial < 30000; ++trial) {
+    std::string cell = std::to_string(random.bits() >> random.below(64));
+    if (trial % 4 == 0) cell = std::to_string((Index{1} << 53) + random.below(100)) + (trial % 8 == 0 ? ".0" : ".01");
+    if (trial % 4 > 1) cell.insert(1 + random.below(std::ssize(cell)), ".");
+    if (trial % 3 == 0) cell.insert(0, trial % 4 == 1 ? "-0.00" : "-");
+    double expected = 0;
+    std::from_chars(cell.data(), cell.data() + cell.size(), expected);
+    wrong += detail::parse_number(cell, '.') != expected;
+    std::array<char, 48> digits{}, standard{};
+    const char* end = detail::write_short_decimal(digits.data(), expected);
+    std::to_chars(standard.data(), standard.data() + standard.size(), expected);
+    wrong += end != nullptr && std::string_view(digits.data(), end - digits.data()) != standard.data();
+  }
+  CHECK(wrong == 0);
+}
+
 }  // namespace oplearn::testing

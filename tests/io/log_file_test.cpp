@@ -313,7 +313,7 @@ TEST_CASE("Public logs are read as they are") {
 }
 
 /// Rows that are mostly plain, and now and then odd in one of the ways that the reader knows.
-static std::string mixed_log(Index rows, bool timed, Index odds) {
+static std::string mixed_log(Index rows, bool timed, Index odds, bool zoned = false) {
   const std::vector<std::string> odd_cells{"",    "NaN", " 2.5 ", "\"3\"", "on", "1e3", "-0.12345678901234567", "\"4\n\"",
                                            "bad", "5\"", "1e40",  "7.",    "+1", "-",   "\"1,234.5\""};
   const std::vector<std::string> odd_lines{"", "# remark, \"", "Total,1,2,3", ",,,", "time,u,note,y"};
@@ -322,9 +322,9 @@ static std::string mixed_log(Index rows, bool timed, Index odds) {
   const auto cell = [&] { return random.below(odds) == 0 ? pick(odd_cells) : std::to_string(random.uniform(-9, 9)); };
   std::string file = "time,u,note,y\n";
   for (Index row = 0; row < rows; ++row) {
-    const Index offset = row * 3 / rows;
+    const Index offset = zoned ? row * 3 / rows : 0;
     if (timed) detail::append_date_time(file, static_cast<double>(1600000000 + 60 * row + 3600 * offset));
-    file += timed ? "+0" + std::to_string(offset) + ":00" : std::to_string(row % 7);
+    file += !timed ? std::to_string(row % 7) : zoned ? "+0" + std::to_string(offset) + ":00" : "";
     const Index form = row > 70 ? random.below(4 * odds) : 9;
     for (Index column = form == 0 ? 1 : 0; column < 3; ++column) file += ',' + cell();
     file += form == 1 ? ",\n" : form == 2 ? "\r" : form == 3 ? '\n' + pick(odd_lines) + '\n' : row % 2 == 0 ? "\n" : "\r\n";
@@ -343,7 +343,7 @@ static void check_same_logs(const TimeSeries<float>& actual, const TimeSeries<fl
 
 TEST_CASE("Rows that threads read ahead are those that would be read one by one", "[log]") {
   const bool timed = GENERATE(true, false);
-  const std::string file = mixed_log(3000, timed, GENERATE(8, 100));
+  const std::string file = mixed_log(3000, timed, GENERATE(8, 100), GENERATE(true, false));
   const LogOptions options{.time = timed ? "" : "none", .columns = {"y", "u"}};
   const auto read = [&](Index piece) { return detail::LogReader<float>(std::string_view(file), options).read(piece); };
   const TimeSeries<float> expected = read(0);

@@ -132,6 +132,30 @@ TEST_CASE("streamed functions average out noise while the model stays the same s
   CHECK(rbon_of(model).branch.gaussians.size() <= 25);
 }
 
+TEST_CASE("an RBON with far more outputs than features fits and learns on as one with few") {
+  const auto spread = [](const Functions& data) {  // to a few places among many that are zero
+    Matrix<double> outputs = Matrix<double>::Zero(data.functions(), 1400);
+    for (Index i = 0; i < 10; ++i) outputs.col(128 * i) = data.outputs.col(i);
+    return Functions(data.inputs, unit_grid({1400}), outputs);
+  };
+  const Functions first = oscillations(80, 3, 1), second = oscillations(60, 3, 2), test = oscillations(50, 3, 3);
+  auto wide = fit(spread(first), RbonOptions{}).model;
+  REQUIRE(rbon_of(wide).branch.features() >= 64);
+  // The same settings and centres, with the places that are not zero alone.
+  RbonParameters<double> parameters = rbon_of(wide);
+  for (Index i = 0; i < 10; ++i) parameters.basis.col(i) = parameters.basis.col(128 * i);
+  parameters.basis.conservativeResize(Eigen::NoChange, 10);
+  parameters.degrees.clear();
+  OperatorModel<double> narrow(std::make_shared<const Rbon<double>>(RbonVariant::rbon, Sampling<double>::of(first), parameters));
+  CHECK(evaluate(wide, spread(first)).error.mean < 1e-4);
+  CHECK(evaluate(wide, spread(test)).error.mean < 2 * evaluate(fit(first, RbonOptions{}).model, test).error.mean);
+  wide = update(wide, spread(second)).model;
+  narrow = update(narrow, second).model;
+  CHECK(rbon_of(wide).basis.rows() <= 10);
+  const Functions answers(test.inputs, test.queries, narrow.predict(test.inputs));
+  CHECK(evaluate(wide, spread(answers)).error.mean < 0.05 * evaluate(narrow, test).error.mean);
+}
+
 TEST_CASE("many queries are answered in blocks, with the same values") {
   const auto model = fit(affine_functions(Random(1).normal_matrix(20, 3)), RbonOptions{}).model;
   const Matrix<double> input = Random(2).normal_matrix(1, 3);

@@ -78,20 +78,33 @@ class RbonRegression {
   template <class Scalar>
   RbonParameters<Scalar> solve(const Matrix<double>& coordinates, const RowVector<double>& weights,
                                const Matrix<Scalar>& outputs, const Matrix<Scalar>& basis) && {
-    Matrix<double> sides = Matrix<double>::Zero(branch_.features(), outputs.cols());
+    // The right sides of many features and many more outputs would be as large as the data. Then only their left
+    // factor is kept, which multiplies the earlier basis and the outputs.
+    const Index size = branch_.features();
+    const bool wide = size >= 64 && outputs.cols() >= 2 * sketch_factor * size;
     const Matrix<double> earlier = restore_normal_equations();
-    add_product<Scalar>(view(earlier), view(basis), view(sides));
+    Matrix<double> sides = wide ? padded(earlier, size, basis.rows() + outputs.rows()) : Matrix<double>::Zero(size, outputs.cols());
+    if (!wide) add_product<Scalar>(view(earlier), view(basis), view(sides));
     for (Index first = 0; first < outputs.rows(); first += 2000) {
       const Index count = std::min<Index>(2000, outputs.rows() - first);
       const Matrix<double> left = add_functions(coordinates.middleRows(first, count), weights.segment(first, count));
-      add_product<Scalar>(view(left), view(outputs).middle_rows(first, count), view(sides));
+      if (wide) sides.middleCols(basis.rows() + first, count) = left;
+      if (!wide) add_product<Scalar>(view(left), view(outputs).middle_rows(first, count), view(sides));
     }
     memory_.functions += outputs.rows();
-    Matrix<Scalar> new_basis = solve_normal_equations(std::move(sides)).template cast<Scalar>();
+    const Matrix<double> upper = factorise_normal_equations();
+    // After this solve the rows are the fitted outputs' coordinates in an orthonormal basis, so their norms are errors.
+    solve_transposed(view(upper), view(sides));
+    Matrix<Scalar> new_basis = wide ? sketched_basis(sides, basis, outputs) : exact_basis(std::move(sides)).template cast<Scalar>();
+    solve_upper(view(upper), view(branch_.mixing));
+    solve_upper(view(kernel_factor_),
+                view(branch_.mixing).middle_rows(1 + branch_.linear_terms(), branch_.gaussians.size()));
     return {.branch = std::move(branch_), .basis = std::move(new_basis), .memory = std::move(memory_)};
   }
 
  private:
+  static constexpr Index sketch_factor = 4;
+
   void add_landmarks(const Matrix<double>& coordinates) {
     Landmarks& landmarks = branch_.landmarks;
     const Index known = landmarks.points.cols();
@@ -150,23 +163,28 @@ class RbonRegression {
     return scaled_columns(std::move(features), weights);
   }
 
-  /// Sets the mixing matrix, and returns the fewest basis functions that leave the error as it is.
-  Matrix<double> solve_normal_equations(Matrix<double> sides) {
+  Matrix<double> factorise_normal_equations() {
     memory_.kernel_factor = packed_triangle(kernel_factor_);
     memory_.normal_matrix = packed_triangle(normal_);
     // Wide Gaussians reproduce the constant and the linear terms, so with a tiny ridge the matrix is singular to
     // rounding. A shift just above its rounding errors settles those directions.
     if (branch_.gaussians.size() > 0) normal_.diagonal() *= 1 + 1e-13;
-    const Matrix<double> upper = cholesky(std::move(normal_));
-    // After this solve the rows are the fitted outputs' coordinates in an orthonormal basis, so their norms are errors.
-    solve_transposed(view(upper), view(sides));
+    return cholesky(std::move(normal_));
+  }
+
+  /// What each row of the solved right sides may lose and leave the error as it is.
+  double row_tolerance(const Matrix<double>& sides) const {
+    const double share = static_cast<double>(memory_.functions) / static_cast<double>(sides.rows());
+    return std::max(4 * std::numeric_limits<double>::epsilon() * sides.norm(), 1e-3 * memory_.error * std::sqrt(share));
+  }
+
+  /// The fewest basis functions for the solved right sides. Their coefficients go to the mixing matrix.
+  Matrix<double> exact_basis(Matrix<double> sides) {
     RowVector<double> scales(sides.cols());
     for (Index i = 0; i < scales.size(); ++i) scales[i] = memory_.channel_scales[i % memory_.channel_scales.size()];
     sides = scaled_columns(std::move(sides), scales);
     const Index size = sides.rows();
-    const double tolerance =
-        std::max(4 * std::numeric_limits<double>::epsilon() * sides.norm(),
-                 1e-3 * memory_.error * std::sqrt(static_cast<double>(memory_.functions) / static_cast<double>(size)));
+    const double tolerance = row_tolerance(sides);
     RowSpace space = row_space(std::move(sides), tolerance, size);
     if (space.basis.rows() == 0) space = {Matrix<double>::Zero(size, 1), Matrix<double>::Zero(1, scales.size())};
 
@@ -174,10 +192,30 @@ class RbonRegression {
     const RowVector<double> norms = column_sizes(space.coordinates).cwiseMax(1e-300);
     for (Index i = 0; i < norms.size(); ++i) space.basis.row(i) *= norms[i];
     branch_.mixing = scaled_columns(std::move(space.coordinates), norms.cwiseInverse());
-    solve_upper(view(upper), view(branch_.mixing));
-    solve_upper(view(kernel_factor_),
-                view(branch_.mixing).middle_rows(1 + branch_.linear_terms(), branch_.gaussians.size()));
     return scaled_columns(std::move(space.basis), scales.cwiseInverse());
+  }
+
+  /// The same for right sides that are left [earlier; outputs]. A sketch shows the span of their columns.
+  template <class Scalar>
+  Matrix<Scalar> sketched_basis(const Matrix<double>& left, const Matrix<Scalar>& earlier, const Matrix<Scalar>& outputs) {
+    const Index size = left.rows();
+    Matrix<double> sketch(left.cols(), sketch_factor * size);
+    spread_sketch<Scalar>(view(earlier), memory_.channel_scales, view(sketch).middle_rows(0, earlier.rows()));
+    spread_sketch<Scalar>(view(outputs), memory_.channel_scales, view(sketch).middle_rows(earlier.rows(), outputs.rows()));
+    sketch = product(left, sketch);
+    Matrix<double> span = row_space(transpose_of(sketch), row_tolerance(sketch) / sketch_factor, size).basis;
+    if (span.rows() == 0) span = Matrix<double>::Zero(1, size);
+    branch_.mixing = transpose_of(span);
+
+    const Matrix<double> readout = product(span, left);
+    Matrix<Scalar> basis = large_matrix<Scalar>(span.rows(), outputs.cols());
+    parallel_blocks(basis.cols(), 384, [&](Index first, Index count) {
+      Matrix<double> part = Matrix<double>::Zero(basis.rows(), count);
+      if (earlier.size() > 0) add_product<Scalar>(view(readout), view(earlier).middle_cols(first, count), view(part));
+      add_product<Scalar>(view(readout).middle_cols(earlier.rows(), outputs.rows()), view(outputs).middle_cols(first, count), view(part));
+      basis.middleCols(first, count) = part.cast<Scalar>();
+    });
+    return basis;
   }
 
   RbonBranch branch_;

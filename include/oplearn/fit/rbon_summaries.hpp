@@ -36,6 +36,32 @@ Matrix<double> sketch_outputs(const OperatorDataset<Scalar>& data, const std::ve
   return sketch;
 }
 
+/// A sketch of `width` columns that keeps the norms of all combinations of the rows at once, to within a small factor,
+/// if they have a rank of up to a quarter of that. Each scaled value goes to four random columns with random signs.
+template <class Scalar>
+void spread_sketch(ConstView<Scalar> rows, const RowVector<double>& scales, View<double> sketch) {
+  constexpr Index copies = 4;
+  const Index width = sketch.cols;
+  Random random(0);
+  Matrix<double> signs(copies, rows.cols);
+  for (Index i = 0; i < signs.size(); ++i) signs.data()[i] = (random.below(2) == 0 ? 0.5 : -0.5) * scales[i % scales.size()];
+  parallel_blocks(rows.rows, 16, [&](Index first, Index count) {
+    Matrix<double> scratch;
+    for (Index j = first; j < first + count; ++j) {
+      const auto row = flat(in_double(rows.middle_rows(j, 1), scratch));
+      Random places(1);
+      RowVector<double> sums = RowVector<double>::Zero(2 * width);  // the second half wraps around
+      for (Index i = 0; i < rows.cols; i += width) {
+        const Index size = std::min(width, rows.cols - i);
+        for (Index copy = 0; copy < copies; ++copy) {
+          flat(View<double>{&sums[places.below(width)], 1, size}) += row.segment(i, size) * flat(View<double>{&signs(copy, i), 1, size});
+        }
+      }
+      for (Index k = 0; k < width; ++k) sketch(j, k) = sums[k] + sums[width + k];
+    }
+  });
+}
+
 /// See `Landmarks::reach`; 0 if every point is on its only landmark. `points` holds one a row.
 inline double landmark_reach(const Matrix<double>& landmarks, const Matrix<double>& points) {
   const Matrix<double> distances = squared_distances(points, landmarks);

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <charconv>
 #include <cmath>
 #include <cstdint>
+#include <cstring>
 #include <string_view>
 
 #include "oplearn/io/csv_cells.hpp"
@@ -45,24 +47,60 @@ inline double parse_spelled_number(std::string_view cell, char mark) {
   return result.ec == std::errc() && result.ptr == end ? value : missing<>;
 }
 
+inline constexpr auto powers_of_ten = [] {
+  std::array<std::uint64_t, 20> powers{1};
+  for (std::size_t i = 1; i < powers.size(); ++i) powers[i] = 10 * powers[i - 1];
+  return powers;
+}();
+
+/// Appends a run of digits to `number`, which may wrap around, and returns its end. Eight bytes go at a time where
+/// there are as many, because a loop over the digits would mispredict each number's length.
+[[gnu::always_inline]] inline const char* scan_digits(const char* at, const char* end, std::uint64_t& number) {
+  constexpr std::uint64_t ones = 0x0101010101010101;
+  for (; std::endian::native == std::endian::little && end - at >= 8; at += 8) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, at, 8);
+    word ^= '0' * ones;
+    const int count = std::countr_zero((word | (word + 0x76 * ones)) & 0x80 * ones) / 8;  // bytes before one above 9
+    word = word << (32 - 4 * count) << (32 - 4 * count);
+    word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF;
+    word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF;
+    number = number * powers_of_ten[count] + ((word * 10000 + (word >> 32)) & 0xFFFFFFFF);
+    if (count < 8) return at + count;
+  }
+  for (; at != end && is_digit(*at); ++at) number = number * 10 + (*at - '0');
+  return at;
+}
+
+/// digits / 10^places, rounded once. NaN where that would take wider integers than there are.
+inline double decimal_quotient(std::uint64_t digits, Index places) {
+  const std::uint64_t power = powers_of_ten[places];
+  if (digits <= std::uint64_t{1} << 53) return static_cast<double>(digits) / static_cast<double>(power);  // both exact
+#ifdef __SIZEOF_INT128__
+  const int up = std::countl_zero(digits), down = std::countl_zero(power);
+  const auto dividend = static_cast<__uint128_t>(digits << up) << 62;
+  const auto quotient = static_cast<std::uint64_t>(dividend / (power << down));
+  const bool inexact = quotient * (power << down) != static_cast<std::uint64_t>(dividend);  // it settles ties
+  return static_cast<double>(static_cast<std::int64_t>(quotient | inexact)) *
+         std::bit_cast<double>(static_cast<std::uint64_t>(1023 + down - up - 62) << 52);
+#else
+  return missing<>;
+#endif
+}
+
 /// Reads a number in its usual spelling from the start of some text, correctly rounded. Returns its end, or null.
-inline const char* scan_number(const char* start, const char* end, char mark, double& value) {
-  static constexpr std::array<double, 16> powers{1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                                 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+[[gnu::always_inline]] inline const char* scan_number(const char* start, const char* end, char mark, double& value) {
   const bool negative = start != end && *start == '-';
-  const char* const first = start + (negative ? 1 : 0);
-  const char* const limit = first + std::min<Index>(end - first, 16);
-  const char* at = first;
-  std::int64_t digits = 0;
-  for (; at != limit && is_digit(*at); ++at) digits = digits * 10 + (*at - '0');
+  const char* const first = start + static_cast<int>(negative);
+  std::uint64_t digits = 0;
+  const char* at = scan_digits(first, end, digits);
   if (at == first) return nullptr;
-  if (at != limit && *at == mark && mark != unknown_mark) ++at;
-  const char* const fraction = at;
-  for (; at != limit && is_digit(*at); ++at) digits = digits * 10 + (*at - '0');
-  if (at - first <= 15 && (at == end || (*at != 'e' && *at != 'E'))) {
-    // The digits and the power of ten are exact, so their quotient is rounded once.
-    value = std::copysign(static_cast<double>(digits) / powers[at - fraction], negative ? -1.0 : 1.0);
-    return at;
+  const char* fraction = at;
+  if (at != end && *at == mark && mark != unknown_mark) at = scan_digits(++fraction, end, digits);
+  if (at - first < 20 && (at == end || (*at != 'e' && *at != 'E'))) {
+    const double size = decimal_quotient(digits, at - fraction);
+    value = std::bit_cast<double>(std::bit_cast<std::uint64_t>(size) | static_cast<std::uint64_t>(negative) << 63);
+    if (!std::isnan(size)) return at;
   }
   if (mark != '.') return nullptr;
   const auto result = std::from_chars(start, end, value);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <filesystem>
 #include <fstream>
@@ -51,6 +52,37 @@ inline std::string read_file(const std::filesystem::path& path, std::uintmax_t b
   return bytes;
 }
 
+namespace detail {
+
+/// Hands bytes on to a file, and on Linux lets the disk start on each few megabytes while the next are written.
+class EagerWriter final : public std::streambuf {
+ public:
+  EagerWriter(std::streambuf& file, int descriptor) : file_(file), descriptor_(descriptor) {}
+
+ private:
+  static constexpr std::streamsize piece = 1 << 21;
+
+  int_type overflow(int_type c) override { return c == EOF ? 0 : file_.sputc(static_cast<char>(c)); }
+
+  std::streamsize xsputn(const char* bytes, std::streamsize count) override {
+    for (std::streamsize done = 0, size = 0; done < count; done += size) {
+      size = std::min(count - done, piece - written_ % piece);
+      if (file_.sputn(bytes + done, size) != size) return done;
+      written_ += size;
+#ifdef SYNC_FILE_RANGE_WRITE
+      if (written_ % piece == 0) ::sync_file_range(descriptor_, written_ - piece, piece, SYNC_FILE_RANGE_WRITE);
+#endif
+    }
+    return count;
+  }
+
+  std::streambuf& file_;
+  [[maybe_unused]] int descriptor_;
+  std::streamsize written_ = 0;
+};
+
+}  // namespace detail
+
 /// Replaces the file in one step, after everything is on the disk: a failure leaves the earlier file whole.
 /// A device or a pipe is written directly.
 inline void write_file(const std::filesystem::path& path, const std::function<void(std::ostream&)>& write) {
@@ -58,18 +90,20 @@ inline void write_file(const std::filesystem::path& path, const std::function<vo
   const auto check = [&](bool succeeded) {
     if (!succeeded) fail("cannot write ", path.string(), ": ", std::generic_category().message(errno));
   };
-  const auto write_to = [&](const fs::path& destination) {
+  const auto write_to = [&](const fs::path& destination, int descriptor) {
     std::ofstream file(destination, std::ios::binary);
     check(file.good());
-    file.imbue(std::locale::classic());
-    write(file);
+    detail::EagerWriter writer(*file.rdbuf(), descriptor);
+    std::ostream stream(descriptor >= 0 ? static_cast<std::streambuf*>(&writer) : file.rdbuf());
+    stream.imbue(std::locale::classic());
+    write(stream);
     file.close();
-    check(file.good());
+    check(stream.good() && file.good());
   };
 
   std::error_code ignored;
   const fs::file_status earlier = fs::status(path, ignored);
-  if (fs::exists(earlier) && !fs::is_regular_file(earlier)) return write_to(path);
+  if (fs::exists(earlier) && !fs::is_regular_file(earlier)) return write_to(path, -1);
 
   const fs::path target = fs::exists(earlier) ? fs::canonical(path) : path;  // through links
   const fs::path partial = target.parent_path() / text(".oplearn-", std::random_device{}(), ".partial");
@@ -77,7 +111,7 @@ inline void write_file(const std::filesystem::path& path, const std::function<vo
   const int descriptor = ::open(partial.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
   check(descriptor >= 0);
   try {
-    write_to(partial);
+    write_to(partial, descriptor);
     check(::fsync(descriptor) == 0);
     if (fs::exists(earlier)) fs::permissions(partial, earlier.permissions(), ignored);
     check(::rename(partial.c_str(), target.c_str()) == 0);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <optional>
 #include <string_view>
@@ -34,6 +35,7 @@ class PlainRows {
         separator_(layout.body().separator()),
         mark_(layout.mark),
         piece_(std::string_view(",;|\t").find(separator_) != std::string_view::npos && separator_ != mark_ ? piece : 0) {
+    for (const char c : {separator_, '\n', '\r', '"'}) special_[static_cast<unsigned char>(c)] = true;
     for (Index channel = 0; channel < channels_; ++channel) columns_[sources[channel]].channel = channel;
     for (const Index column : time.columns()) columns_[column].timed = true;
     // Without a time, only these tell data from comments and totals.
@@ -117,7 +119,7 @@ class PlainRows {
   bool take_cell(const char*& at, std::string_view& cell) const {
     const bool quoted = *at == '"';
     const char* const start = at += quoted ? 1 : 0;
-    while (!stops(*at) && *at != '"') ++at;
+    while (!special_[static_cast<unsigned char>(*at)]) ++at;
     cell = trim({start, static_cast<std::size_t>(at - start)});
     return quoted ? *at == '"' && stops(*++at) : *at != '"';
   }
@@ -152,6 +154,7 @@ class PlainRows {
   std::vector<Column> columns_;
   Index channels_;
   char separator_, mark_;
+  std::array<bool, 256> special_{};
   Index piece_;
   std::vector<Piece> pieces_;
   std::size_t next_piece_ = 0, next_run_ = 0;

@@ -54,12 +54,21 @@ inline std::uint32_t crc32(std::string_view bytes, std::uint32_t crc = 0) {
 inline constexpr std::string_view checksum_key = R"("checksum":")";
 inline constexpr std::string_view blank_checksum = "00000000";
 
+inline std::string hexadecimal(std::uint32_t checksum) {
+  std::array<char, 9> hex{};
+  std::snprintf(hex.data(), hex.size(), "%08x", checksum);
+  return hex.data();
+}
+
 /// Of the whole file, with zeros in place of the checksum's own digits, which start at `digits`.
 inline std::string file_checksum(std::string_view bytes, std::size_t digits) {
   const std::uint32_t before = crc32(blank_checksum, crc32(bytes.substr(0, digits)));
-  std::array<char, 9> hex{};
-  std::snprintf(hex.data(), hex.size(), "%08x", crc32(bytes.substr(digits + blank_checksum.size()), before));
-  return hex.data();
+  return hexadecimal(crc32(bytes.substr(digits + blank_checksum.size()), before));
+}
+
+inline std::string_view bytes_of(const Tensor& tensor) {
+  const auto bytes = [](const auto& v) { return std::string_view(reinterpret_cast<const char*>(v.data()), v.size() * sizeof(v[0])); };
+  return std::visit(bytes, tensor.data);
 }
 
 template <class Real>
@@ -109,11 +118,9 @@ inline Record decode_parts(const Record& header, std::string_view bytes, std::si
   return record;
 }
 
-}  // namespace detail
-
-/// A template, so that a program that only loads does not compile the JSON writer.
-template <class Json = nlohmann::json>
-std::string encode_record(const Record& record) {
+/// All that comes before the arrays. A template, so that a program that only loads does not compile the JSON writer.
+template <class Json>
+std::string encode_header(const Record& record) {
   Json values = Json::object();
   for (const auto& entry : record.values) {
     std::visit([&](const auto& value) { values[entry.first] = value; }, entry.second);
@@ -121,24 +128,33 @@ std::string encode_record(const Record& record) {
   Json header;
   header["__metadata__"] = {{"format", "oplearn"},
                             {"format_version", std::to_string(model_format_version)},
-                            {"checksum", detail::blank_checksum},
+                            {"checksum", blank_checksum},
                             {"model", values.dump(-1, ' ', false, Json::error_handler_t::replace)}};
-  std::string data;
+  std::size_t end = 0;
   for (const auto& [name, tensor] : record.tensors) {
-    const std::size_t begin = data.size();
-    std::visit([&](const auto& v) { data.append(reinterpret_cast<const char*>(v.data()), v.size() * sizeof(v[0])); },
-               tensor.data);
+    const std::size_t begin = end;
+    end += bytes_of(tensor).size();
     header[name] = {{"dtype", tensor.data.index() == 0 ? "F32" : "F64"},
                     {"shape", tensor.shape},
-                    {"data_offsets", {begin, data.size()}}};
+                    {"data_offsets", {begin, end}}};
   }
   std::string json = header.dump();
   json.append(-json.size() % 8, ' ');
   const std::uint64_t header_size = json.size();
   require(header_size <= model_header_byte_limit, "the model's names and settings exceed the header's limit");
-  data.insert(0, std::string(reinterpret_cast<const char*>(&header_size), 8) + json);
-  const std::size_t digits = data.find(detail::checksum_key) + detail::checksum_key.size();
-  return data.replace(digits, detail::blank_checksum.size(), detail::file_checksum(data, digits));
+  json.insert(0, reinterpret_cast<const char*>(&header_size), 8);
+  std::uint32_t checksum = crc32(json);
+  for (const auto& entry : record.tensors) checksum = crc32(bytes_of(entry.second), checksum);
+  return json.replace(json.find(checksum_key) + checksum_key.size(), blank_checksum.size(), hexadecimal(checksum));
+}
+
+}  // namespace detail
+
+template <class Json = nlohmann::json>
+std::string encode_record(const Record& record) {
+  std::string bytes = detail::encode_header<Json>(record);
+  for (const auto& entry : record.tensors) bytes += detail::bytes_of(entry.second);
+  return bytes;
 }
 
 /// Whether these first bytes of a file are those of a safetensors file.
@@ -161,10 +177,14 @@ inline Record read_record(const std::filesystem::path& path) {
 }
 
 /// Saves any fitted model. The earlier file stays whole if this fails.
-template <class Model>
+template <class Model, class Json = nlohmann::json>
 void save(const Model& model, const std::filesystem::path& path) {
-  const std::string bytes = encode_record(model.to_record());
-  write_file(path, [&](std::ostream& file) { file << bytes; });
+  const Record record = model.to_record();
+  const std::string header = detail::encode_header<Json>(record);
+  write_file(path, [&](std::ostream& file) {
+    file << header;
+    for (const auto& entry : record.tensors) file << detail::bytes_of(entry.second);
+  });
 }
 
 }  // namespace oplearn

@@ -61,6 +61,9 @@ class TimeColumn {
   double read_steady(const Cells& cells) const {
     if (numeric()) return from_number(parse_number(cell_at(cells, columns_[0]), mark_));
     if (!calendar_ || std::isnan(last_)) return missing<>;
+    if (!clock_.zoned && columns_.size() == 1) {
+      if (const double time = plain_iso_seconds(cell_at(cells, columns_[0])); !std::isnan(time)) return time;
+    }
     const std::optional<TimeStamp> stamp = stamp_of(cells);
     const bool steady = stamp && stamp->has_date && stamp->has_offset == clock_.zoned &&
                         (!clock_.zoned || stamp->offset == clock_.settings.back().offset);

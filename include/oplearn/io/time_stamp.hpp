@@ -45,7 +45,6 @@ class StampParser {
   explicit StampParser(std::string_view cell) : at_(cell.data()), end_(cell.data() + cell.size()) {}
 
   std::optional<TimeStamp> parse() {
-    if (is_plain_iso()) return stamp_;
     const char* const start = at_;
     stamp_.has_date = take_date();
     if (!stamp_.has_date) at_ = start;
@@ -61,25 +60,6 @@ class StampParser {
   struct Digits {
     int value = 0, count = 0;
   };
-
-  /// A short way for the commonest spelling, 2024-03-04T12:30:00 with or without the T.
-  bool is_plain_iso() {
-    if (end_ - at_ != 19 || at_[4] != '-' || at_[7] != '-' || (at_[10] != 'T' && at_[10] != ' ') || at_[13] != ':' ||
-        at_[16] != ':') {
-      return false;
-    }
-    bool digits = true;
-    const auto pair = [&](int place) {
-      digits &= is_digit(at_[place]) && is_digit(at_[place + 1]);
-      return (at_[place] - '0') * 10 + (at_[place + 1] - '0');
-    };
-    const std::array date{pair(0) * 100 + pair(2), pair(5), pair(8)};
-    const int hour = pair(11), minute = pair(14), second = pair(17);
-    if (!digits || hour > 23 || minute > 59 || second > 59) return false;
-    stamp_ = {.has_date = true, .has_clock = true, .date = date, .order = DateOrder::ymd, .full_year = true,
-              .clock = static_cast<double>(hour * 3600 + minute * 60 + second)};
-    return true;
-  }
 
   char peek() const { return at_ == end_ ? '\0' : *at_; }
 
@@ -280,6 +260,23 @@ inline std::optional<TimeStamp> parse_time_stamp(std::string_view cell) {
     stamp = StampParser(trim(in_plain_characters(cell))).parse();
   }
   return stamp;
+}
+
+/// A short way for the commonest spelling, 2024-03-04T12:30:00 with or without the T: seconds since 1970, or NaN.
+[[gnu::flatten]] inline double plain_iso_seconds(std::string_view cell) {
+  if (cell.size() != 19 || cell[4] != '-' || cell[7] != '-' || (cell[10] != 'T' && cell[10] != ' ') || cell[13] != ':' ||
+      cell[16] != ':') {
+    return missing<>;
+  }
+  bool digits = true;
+  const auto pair = [&](int place) {
+    digits &= is_digit(cell[place]) && is_digit(cell[place + 1]);
+    return (cell[place] - '0') * 10 + (cell[place + 1] - '0');
+  };
+  const int year = pair(0) * 100 + pair(2), month = pair(5), day = pair(8);
+  const int hour = pair(11), minute = pair(14), second = pair(17);
+  if (!digits || hour > 23 || minute > 59 || second > 59) return missing<>;
+  return start_of_day(year, month, day) + (hour * 3600 + minute * 60 + second);
 }
 
 /// Whether text that is no known stamp still has the looks of a date: a day and a year, or a date and a time of day.

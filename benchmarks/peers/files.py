@@ -51,7 +51,9 @@ def csv(folder: Path, rows: int, channels: int, rounded: bool = True) -> None:
                 raise RuntimeError("pandas did not parse the times")
             report(f"read/{name}", f"pandas ({engine})", microseconds(lambda: read_log(path, engine)))
     if wanted(f"write/{name}"):
-        report(f"write/{name}", "PyArrow", microseconds(lambda: replace_safely(path, lambda to: write_table(table, to))))
+        report(
+            f"write/{name}", "PyArrow", microseconds(lambda: replace_safely(path, lambda to: write_table(table, to)))
+        )
 
 
 def npy(folder: Path, rows: int, columns: int) -> None:

@@ -61,13 +61,24 @@ struct GridAxis {
   Index stride = 1;  ///< rows from one value to the next
 };
 
+/// The coordinates of the axes, slowest first. There are so few that inserting serves, and std::sort is slow to
+/// compile.
+inline std::vector<Index> nesting_of(const std::vector<GridAxis>& axes) {
+  std::vector<Index> order(axes.size());
+  for (Index a = 0; a < std::ssize(axes); ++a) {
+    Index place = a;
+    for (; place > 0 && axes[order[place - 1]].stride < axes[a].stride; --place) order[place] = order[place - 1];
+    order[place] = a;
+  }
+  return order;
+}
+
 /// One axis per coordinate if the rows of `points` run through a grid, with the axes nested in any order.
 template <class Scalar>
 std::optional<std::vector<GridAxis>> find_grid(const Matrix<Scalar>& points) {
   const Index count = points.rows();
   if (count == 0) return std::nullopt;
   std::vector<GridAxis> axes(points.cols());
-  std::vector<std::pair<Index, Index>> nesting;  // stride and size
   for (Index a = 0; a < points.cols(); ++a) {
     auto& [values, stride] = axes[a];
     while (stride < count && points(stride, a) == points(0, a)) ++stride;
@@ -78,25 +89,24 @@ std::optional<std::vector<GridAxis>> find_grid(const Matrix<Scalar>& points) {
     for (Index i = 0; i < count; ++i) {
       if (points(i, a) != values[i / stride % std::ssize(values)]) return std::nullopt;
     }
-    if (values.size() > 1) nesting.emplace_back(stride, std::ssize(values));
   }
-  std::sort(nesting.begin(), nesting.end());
-  Index covered = 1;
-  for (const auto& [stride, size] : nesting) {
-    if (stride != covered) return std::nullopt;
-    covered *= size;
+  Index span = count;  // of one run through the next axis
+  for (const Index a : nesting_of(axes)) {
+    if (axes[a].values.size() == 1) continue;
+    if (axes[a].stride * std::ssize(axes[a].values) != span) return std::nullopt;
+    span = axes[a].stride;
   }
-  if (covered != count) return std::nullopt;
+  if (span != 1) return std::nullopt;
   return axes;
 }
 
 /// The shape of the grid that the rows of `points` run through, slowest axis first; empty if they are scattered.
 template <class Scalar>
 Shape grid_shape(const Matrix<Scalar>& points) {
-  auto axes = find_grid(points).value_or(std::vector<GridAxis>{});
-  std::stable_sort(axes.begin(), axes.end(), [](const auto& a, const auto& b) { return a.stride > b.stride; });
-  Shape shape;
-  for (const GridAxis& axis : axes) shape.push_back(std::ssize(axis.values));
+  const auto axes = find_grid(points);
+  if (!axes) return {};
+  Shape shape = nesting_of(*axes);
+  for (Index& entry : shape) entry = std::ssize((*axes)[entry].values);
   return shape;
 }
 

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "oplearn/core/error.hpp"
-#include "oplearn/math/product.hpp"
+#include "oplearn/math/short_rows.hpp"
 
 namespace oplearn {
 
@@ -43,31 +43,29 @@ struct Scaler {
 
   /// These take `count` values that run through the channels again and again. `from` may be `to`.
   void apply(const Scalar* from, Scalar* to, Index count) const {
-    for (Index i = 0; i < count; i += channels()) row(to + i) = (row(from + i) - mean.array()) / scale.array();
+    for (Index i = 0; i < count; i += channels()) {
+      standardise(from + i, mean.data(), scale.data(), to + i, channels());
+    }
   }
   void undo(const Scalar* from, Scalar* to, Index count) const {
-    for (Index i = 0; i < count; i += channels()) row(to + i) = row(from + i) * scale.array() + mean.array();
+    for (Index i = 0; i < count; i += channels()) {
+      multiply_values(from + i, scale.data(), mean.data(), to + i, channels());
+    }
   }
 
   Scaler head(Index count) const { return {mean.head(count), scale.head(count)}; }
 
   /// For one that was read from a file.
   void check(Index expected_channels) const {
-    require(mean.size() == expected_channels && scale.size() == expected_channels && mean.allFinite() &&
-                scale.allFinite() && (scale.array() > 0).all(),
+    require(mean.size() == expected_channels && scale.size() == expected_channels && entries_finite(mean) &&
+                entries_finite(scale) &&
+                std::all_of(scale.data(), scale.data() + scale.size(), [](Scalar s) { return s > 0; }),
             "a scaler does not fit the model's channels");
   }
 
   static void fields(auto& self, auto&& field) {
     field("mean", self.mean);
     field("scale", self.scale);
-  }
-
- private:
-  template <class T>
-  auto row(T* values) const {
-    using Row = Eigen::Array<Scalar, 1, Eigen::Dynamic>;
-    return Eigen::Map<std::conditional_t<std::is_const_v<T>, const Row, Row>>(values, channels());
   }
 };
 

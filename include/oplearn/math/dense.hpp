@@ -7,6 +7,7 @@
 
 #include "oplearn/core/parallel.hpp"
 #include "oplearn/math/gram.hpp"
+#include "oplearn/math/short_rows.hpp"
 
 namespace oplearn {
 
@@ -81,54 +82,80 @@ inline Matrix<double> gram_matrix(const Matrix<double>& a) {
 
 inline Matrix<double> rows_of(const Matrix<double>& values, const std::vector<Index>& rows) {
   Matrix<double> some(std::ssize(rows), values.cols());
-  for (Index i = 0; i < some.rows(); ++i) some.row(i) = values.row(rows[i]);
+  for (Index i = 0; i < some.rows(); ++i) std::copy_n(view(values).row(rows[i]), some.cols(), view(some).row(i));
   return some;
 }
 
 inline RowVector<double> column_sums(const Matrix<double>& values) {
   RowVector<double> sums = RowVector<double>::Zero(values.cols());
-  for (Index i = 0; i < values.rows(); ++i) sums += values.row(i);
+  add_entries(view(values), repeated_row(sums.data(), values.rows(), sums.size()));
   return sums;
 }
 
 /// The root mean square of each column.
 inline RowVector<double> column_sizes(const Matrix<double>& values) {
-  return (column_sums(values.cwiseAbs2()) / static_cast<double>(values.rows())).cwiseSqrt();
+  RowVector<double> sizes = RowVector<double>::Zero(values.cols());
+  const View<double> sums = repeated_row(sizes.data(), values.rows(), sizes.size());
+  multiply_entries(view(values), view(values), sums, sums);
+  for (Index j = 0; j < sizes.size(); ++j) sizes[j] = std::sqrt(sizes[j] / static_cast<double>(values.rows()));
+  return sizes;
 }
 
 inline Matrix<double> scaled_columns(Matrix<double> values, const RowVector<double>& factors) {
-  for (Index i = 0; i < values.rows(); ++i) values.row(i) = values.row(i).cwiseProduct(factors);
+  multiply_entries(view(values), repeated_row(factors.data(), values.rows(), factors.size()), view(values));
   return values;
 }
 
 /// `values` at the top left of a larger matrix of zeros.
 inline Matrix<double> padded(const Matrix<double>& values, Index rows, Index columns) {
   Matrix<double> larger = Matrix<double>::Zero(rows, columns);
-  larger.topLeftCorner(values.rows(), values.cols()) = values;
+  copy_entries(view(values), view(larger).middle_rows(0, values.rows()).middle_cols(0, values.cols()));
   return larger;
 }
 
 namespace detail {
 
-template <int Width>
+// Registers are template arguments here, and GCC remarks that their alignment attribute is not part of the type.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wignored-attributes"
+
+/// Columns from j on: strips of `Count` registers of `Size` values, then narrower ones.
+template <int Size, int Count>
 void squared_distance_strips(View<const double> rows, View<const double> columns, View<double> distances, Index j) {
-  using Strip = Eigen::Array<double, Width, 1>;
-  for (; j + Width <= columns.cols; j += Width) {
+  using Packet = simd::Packet<double, Size>;
+  constexpr Index lanes = simd::lanes<Packet>;
+  for (; j + Count * lanes <= columns.cols; j += Count * lanes) {
     for (Index i = 0; i < rows.rows; ++i) {
-      Strip sum = Strip::Zero();
-      for (Index k = 0; k < columns.rows; ++k) sum += (Eigen::Map<const Strip>(&columns(k, j)) - rows(i, k)).square();
-      Eigen::Map<Strip>(&distances(i, j)) = sum;
+      Packet sums[Count];
+#pragma GCC unroll 4
+      for (int n = 0; n < Count; ++n) sums[n] = simd::pset1<Packet>(0.0);
+      for (Index k = 0; k < columns.rows; ++k) {
+#pragma GCC unroll 4
+        for (int n = 0; n < Count; ++n) {
+          const Packet gap =
+              simd::psub(simd::ploadu<Packet>(&columns(k, j + n * lanes)), simd::pset1<Packet>(rows(i, k)));
+          sums[n] = simd::pmadd(gap, gap, sums[n]);
+        }
+      }
+#pragma GCC unroll 4
+      for (int n = 0; n < Count; ++n) simd::pstoreu(&distances(i, j + n * lanes), sums[n]);
     }
   }
-  if constexpr (Width > 1) squared_distance_strips<Width / 2>(rows, columns, distances, j);
+  if constexpr (Count > 1) {
+    squared_distance_strips<Size, Count / 2>(rows, columns, distances, j);
+  } else if constexpr (lanes > 1) {
+    squared_distance_strips<lanes / 2, 1>(rows, columns, distances, j);
+  }
 }
+
+#pragma GCC diagnostic pop
 
 }  // namespace detail
 
 /// From each row of `rows` to each column of `columns`. It sums squared differences, because expanding the square
 /// would cost near points their digits. Serial, and allocates nothing.
 inline void squared_distances(View<const double> rows, View<const double> columns, View<double> distances) {
-  detail::squared_distance_strips<4 * simd::widest<double>>(rows, columns, distances, 0);
+  detail::squared_distance_strips<simd::widest<double>, 4>(rows, columns, distances, 0);
 }
 
 inline Matrix<double> squared_distances(const Matrix<double>& rows, const Matrix<double>& columns) {

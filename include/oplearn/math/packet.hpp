@@ -13,12 +13,14 @@ namespace oplearn::simd {
 
 using Eigen::internal::PacketBlock;
 using Eigen::internal::padd;
+using Eigen::internal::pdiv;
 using Eigen::internal::ploadu;
 using Eigen::internal::pmadd;
 using Eigen::internal::pmul;
 using Eigen::internal::predux;
 using Eigen::internal::pset1;
 using Eigen::internal::pstoreu;
+using Eigen::internal::psub;
 using Eigen::internal::ptranspose;
 
 /// Values in the widest register.

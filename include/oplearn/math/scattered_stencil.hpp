@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "oplearn/math/product.hpp"
+#include "oplearn/math/short_rows.hpp"
 
 namespace oplearn {
 
@@ -24,8 +24,12 @@ class ScatteredPoints {
   explicit ScatteredPoints(Matrix<double> points)
       : points_(std::move(points)), low_(points_.cols()), scale_(points_.cols()), order_(points_.rows()) {
     for (Index a = 0; a < points_.cols(); ++a) {
-      low_[a] = points_.col(a).minCoeff();
-      const double range = points_.col(a).maxCoeff() - low_[a];
+      double high = low_[a] = points_(0, a);
+      for (Index i = 1; i < points_.rows(); ++i) {
+        low_[a] = std::min(low_[a], points_(i, a));
+        high = std::max(high, points_(i, a));
+      }
+      const double range = high - low_[a];
       scale_[a] = range > 0 && std::isfinite(range) ? 1 / range : 0;
       for (Index i = 0; i < points_.rows(); ++i)
         points_(i, a) = scale_[a] > 0 ? (points_(i, a) - low_[a]) * scale_[a] : 0;
@@ -61,19 +65,21 @@ class ScatteredPoints {
     const Index n = k + std::ssize(terms);
     const double radius = nearest.front().first > 0 ? std::sqrt(nearest.front().first) : 1;
     Matrix<double> offsets(k, d);
-    for (Index i = 0; i < k; ++i) offsets.row(i) = (points_.row(nearest[i].second) - x) / radius;
+    for (Index i = 0; i < k; ++i) {
+      for (Index a = 0; a < d; ++a) offsets(i, a) = (points_(nearest[i].second, a) - x[a]) / radius;
+    }
 
     // The last 1 + d columns are the right sides: each basis function's value and gradient at the query.
     Matrix<double> system = Matrix<double>::Zero(n, n + 1 + d);
     for (Index i = 0; i < k; ++i) {
       for (Index j = 0; j < i; ++j) {
-        const double r = (offsets.row(i) - offsets.row(j)).norm();
+        const double r = std::sqrt(squared_distance(&offsets(i, 0), &offsets(j, 0)));
         system(i, j) = system(j, i) = r * r * r;
       }
       system(i, k) = 1;
       for (Index t = 1; t < n - k; ++t) system(i, k + t) = system(i, k + terms[t].first) * offsets(i, terms[t].second);
       for (Index t = k; t < n; ++t) system(t, i) = system(i, t);
-      const double r = offsets.row(i).norm();
+      const double r = std::sqrt(nearest[i].first) / radius;
       system(i, n) = r * r * r;
       for (Index a = 0; a < d; ++a) system(i, n + 1 + a) = -3 * r * offsets(i, a);
     }
@@ -95,6 +101,12 @@ class ScatteredPoints {
   /// Squared distance and point, as a heap with the furthest first.
   using Neighbours = std::vector<std::pair<double, Index>>;
 
+  double squared_distance(const double* from, const double* to) const {
+    double sum = 0;
+    for (Index a = 0; a < points_.cols(); ++a) sum += (to[a] - from[a]) * (to[a] - from[a]);
+    return sum;
+  }
+
   /// Each is an earlier one times a coordinate. The constant comes first, then the coordinates themselves.
   std::vector<std::pair<Index, Index>> monomials(Index degree) const {
     std::vector<std::pair<Index, Index>> terms{{0, 0}};
@@ -114,8 +126,9 @@ class ScatteredPoints {
       for (Index j = i + 1; j < n; ++j) pivot = std::abs(system(j, i)) > std::abs(system(pivot, i)) ? j : pivot;
       if (pivot != i) std::swap_ranges(view(system).row(i), view(system).row(i + 1), view(system).row(pivot));
       const Index rest = system.cols() - i - 1;
-      system.row(i).tail(rest) *= system(i, i) != 0 ? 1 / system(i, i) : 0;
-      for (Index j = i + 1; j < n; ++j) system.row(j).tail(rest) -= system(j, i) * system.row(i).tail(rest);
+      const double factor = system(i, i) != 0 ? 1 / system(i, i) : 0;
+      for (Index c = i + 1; c < system.cols(); ++c) system(i, c) *= factor;
+      for (Index j = i + 1; j < n; ++j) add_multiple(-system(j, i), &system(i, i + 1), &system(j, i + 1), rest);
     }
     for (Index i = n - 1; i >= 0; --i) {
       for (Index side = n; side < system.cols(); ++side) {
@@ -143,7 +156,7 @@ class ScatteredPoints {
     search(x, count, skipped, gap < 0 ? first : middle + 1, gap < 0 ? middle : end, next, nearest);
     if (nearest.size() == count && gap * gap >= nearest.front().first) return;
     if (point != skipped) {
-      nearest.emplace_back((points_.row(point) - x).squaredNorm(), point);
+      nearest.emplace_back(squared_distance(view(points_).row(point), x.data()), point);
       std::push_heap(nearest.begin(), nearest.end());
     }
     if (nearest.size() > count) {

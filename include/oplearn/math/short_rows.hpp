@@ -1,5 +1,9 @@
 // Work on rows of a few dozen values, where Eigen's loops spend most of their time on reaching an aligned address.
+// These also compile once, where each new Eigen expression adds a tenth of a second to every program.
 #pragma once
+
+#include <algorithm>
+#include <cmath>
 
 #include "oplearn/math/product.hpp"
 
@@ -69,6 +73,77 @@ template <class Scalar>
       simd::pstoreu(&to(i, j), row_factors ? simd::pmul(scaled, simd::pset1<Packet>(row_factors[i])) : scaled);
     }
   });
+}
+
+template <class Scalar>
+View<Scalar> view(RowVector<Scalar>& row) {
+  return {row.data(), 1, row.size()};
+}
+template <class Scalar>
+View<const Scalar> view(const RowVector<Scalar>& row) {
+  return {row.data(), 1, row.size()};
+}
+
+/// The same row `count` times. Whatever is added to these rows adds up in that one.
+template <class T>
+View<T> repeated_row(T* row, Index count, Index size) {
+  return {row, count, size, 0};
+}
+
+/// to = from, or 0 if `from` is null.
+template <class Scalar>
+[[gnu::flatten]] void copy_values(const Scalar* from, Scalar* to, Index count) {
+  detail::each_register<Scalar>(count, [=]<class Packet>(Packet zero, Index i) {
+    simd::pstoreu(to + i, from ? simd::ploadu<Packet>(from + i) : zero);
+  });
+}
+
+/// to = a * b, plus `start` unless that is null. `to` may be any of the others.
+template <class Scalar>
+[[gnu::flatten]] void multiply_values(const Scalar* a, const Scalar* b, const Scalar* start, Scalar* to, Index count) {
+  detail::each_register<Scalar>(count, [=]<class Packet>(Packet zero, Index i) {
+    simd::pstoreu(to + i, simd::pmadd(simd::ploadu<Packet>(a + i), simd::ploadu<Packet>(b + i),
+                                      start ? simd::ploadu<Packet>(start + i) : zero));
+  });
+}
+
+/// to = f(a, b, c), where f works on registers of any width. `to` may be any of the others.
+template <class Scalar, class Function>
+EIGEN_ALWAYS_INLINE void combine_values(const Scalar* a, const Scalar* b, const Scalar* c, Scalar* to, Index count,
+                                        const Function& f) {
+  detail::each_register<Scalar>(count, [=]<class Packet>(Packet, Index i) {
+    simd::pstoreu(to + i, f(simd::ploadu<Packet>(a + i), simd::ploadu<Packet>(b + i), simd::ploadu<Packet>(c + i)));
+  });
+}
+
+/// to = (from - shift) / divisor. `from` may be `to`.
+template <class Scalar>
+[[gnu::flatten]] void standardise(const Scalar* from, const Scalar* shift, const Scalar* divisor, Scalar* to,
+                                  Index count) {
+  combine_values(from, shift, divisor, to, count,
+                 [](auto x, auto s, auto d) { return simd::pdiv(simd::psub(x, s), d); });
+}
+
+// The same on each row of a view, where a view without data is zero. Passing views to a call takes longer than the
+// work on a short row, so these are inlined.
+template <class Scalar>
+EIGEN_ALWAYS_INLINE void copy_entries(ConstView<Scalar> from, View<Scalar> to) {
+  for (Index i = 0; i < to.rows; ++i) copy_values(from.row(i), to.row(i), to.cols);
+}
+template <class Scalar>
+EIGEN_ALWAYS_INLINE void add_entries(ConstView<Scalar> from, View<Scalar> to, std::type_identity_t<Scalar> factor = 1) {
+  for (Index i = 0; i < to.rows; ++i) add_multiple(factor, from.row(i), to.row(i), to.cols);
+}
+template <class Scalar>
+EIGEN_ALWAYS_INLINE void multiply_entries(ConstView<Scalar> a, ConstView<Scalar> b, View<Scalar> to,
+                                          ConstView<Scalar> start = {}) {
+  for (Index i = 0; i < to.rows; ++i) multiply_values(a.row(i), b.row(i), start.row(i), to.row(i), to.cols);
+}
+
+/// Of an Eigen vector or matrix without gaps.
+template <class Dense>
+bool entries_finite(const Dense& values) {
+  return std::all_of(values.data(), values.data() + values.size(), [](auto value) { return std::isfinite(value); });
 }
 
 }  // namespace oplearn

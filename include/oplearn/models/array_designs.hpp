@@ -96,7 +96,7 @@ struct DenseDesign {
       placement.network = std::make_shared<MlpNetwork<Scalar>>(layout.sensors(), architecture.hidden,
                                                                training.output_size(), architecture.activation);
     } else {
-      require(basis.rows() == training.output_size() && basis.allFinite(), "the basis does not fit the queries");
+      require(basis.rows() == training.output_size() && entries_finite(basis), "the basis does not fit the queries");
       placement.network =
           std::make_shared<DeepONet<Scalar>>(branch_sensors(layout), layout.channels, architecture, basis);
     }

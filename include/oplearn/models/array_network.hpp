@@ -55,7 +55,7 @@ class ArrayNetwork final : public OperatorKind<Scalar> {
     parts_.outputs.check(training_.layout.channels);
     const Placement<Scalar> placement = parts_.place(training_, training_);
     parts_.inputs.check(1 + *std::max_element(placement.sensor_channels.begin(), placement.sensor_channels.end()));
-    require(parts_.parameters.size() == placement.network->sizes().parameters && parts_.parameters.allFinite(),
+    require(parts_.parameters.size() == placement.network->sizes().parameters && entries_finite(parts_.parameters),
             "the parameters do not fit the network");
     if (!parts_.has_trunk()) interpolator_.emplace(training_.queries.template cast<double>()).check(parts_.degrees);
   }

@@ -30,10 +30,7 @@ class FieldGrid {
     require(axes.has_value(), "this model needs query points that run through a grid, but these are scattered or ",
             "shuffled; sort them or use deeponet");
     axes_ = std::move(*axes);
-    nesting_.resize(axes_.size());
-    std::iota(nesting_.begin(), nesting_.end(), Index{0});
-    std::stable_sort(nesting_.begin(), nesting_.end(),
-                     [&](Index a, Index b) { return axes_[a].stride > axes_[b].stride; });
+    nesting_ = nesting_of(axes_);
     for (const Index c : nesting_) shape_.push_back(std::ssize(axes_[c].values));
 
     const std::vector<Shape> inputs = shapes_of(layout_, shape_);
@@ -165,8 +162,10 @@ class FieldGrid {
     if (asked && std::ssize(*asked) == size && evenly_spaced(*asked)) {
       values = *asked;
     } else {
-      const Vector<double> spread = Vector<double>::LinSpaced(size, origin, values.back());
-      values.assign(spread.begin(), spread.end());
+      values = std::vector<double>(size, ends[1]);
+      for (Index i = 0; i + 1 < size; ++i) {
+        values[i] = origin + (ends[1] - origin) * static_cast<double>(i) / static_cast<double>(size - 1);
+      }
     }
     // Arrays without coordinates all run from 0 to 1. If one size divides the other, the coarse grid is every k-th
     // point of the fine one.

@@ -43,7 +43,7 @@ class Forecaster {
   Forecaster(Parts parts, std::shared_ptr<const ForecastNetwork<Scalar>> network)
       : parts_(std::move(parts)), network_(std::move(network)) {
     require(shape() == WindowShape::of(parts_.task, parts_.history), "the network does not fit the model's channels");
-    require(parts_.parameters.size() == network_->sizes().parameters && parts_.parameters.allFinite(),
+    require(parts_.parameters.size() == network_->sizes().parameters && entries_finite(parts_.parameters),
             "the parameters do not fit the model's architecture");
     require_range("the sample period", parts_.period, 0, 1e300);
     parts_.scalers.measured.check(shape().measured);

@@ -209,7 +209,7 @@ class Rbon final : public OperatorKind<Scalar> {
     const Index channels = training_.layout.channels;
     Matrix<Scalar> columns(parameters_.basis.cols(), rank);
     transpose(view(parameters_.basis), view(columns));
-    const Eigen::Map<const Matrix<Scalar>> by_point(columns.data(), training_.queries.rows(), channels * rank);
+    const View<const Scalar> by_point{columns.data(), training_.queries.rows(), channels * rank};
     std::vector<Matrix<Scalar>> tables(derivatives ? 1 + queries.cols() : 1);
     for (auto& table : tables) table.resize(rank, queries.rows() * channels);
     parallel_blocks(queries.rows(), 256, [&](Index first, Index count) {
@@ -220,8 +220,8 @@ class Rbon final : public OperatorKind<Scalar> {
         interpolator_.stencil(view(points).row(q), parameters_.degrees, stencil);
         for (std::size_t t = 0; t < tables.size(); ++t) {
           for (std::size_t i = 0; i < stencil.points.size(); ++i) {
-            sums[t].row(q) +=
-                static_cast<Scalar>(stencil.weights[i * (1 + points.cols()) + t]) * by_point.row(stencil.points[i]);
+            add_multiple(static_cast<Scalar>(stencil.weights[i * (1 + points.cols()) + t]),
+                         by_point.row(stencil.points[i]), view(sums[t]).row(q), by_point.cols);
           }
         }
       }

@@ -22,12 +22,17 @@ struct Gaussians {
     field("normalised", self.normalised);
   }
   Index size() const { return centres.cols(); }
-  RowVector<double> exponent_factors() const { return -0.5 * spreads.cwiseAbs2().cwiseInverse(); }
+  RowVector<double> exponent_factors() const {
+    RowVector<double> factors = spreads;
+    for (Index c = 0; c < factors.size(); ++c) factors[c] = -0.5 / (spreads[c] * spreads[c]);
+    return factors;
+  }
 
   /// In place. Values below 1e-130 become 0, which keeps their products clear of the slow subnormal numbers.
   template <class Dense>
   static void exponentiate(Dense& exponents) {
-    exponents.array() = (exponents.array().max(-300.0).exp() - 1e-130).max(0.0);
+    auto values = flat(View<double>{exponents.data(), 1, exponents.size()});
+    values = (values.max(-300.0).exp() - 1e-130).max(0.0);
   }
 
   /// One row per centre and one column per point; `points` holds one point a row.
@@ -35,15 +40,18 @@ struct Gaussians {
     Matrix<double> values = squared_distances(transpose_of(centres), transpose_of(points));
     if (size() == 0) return values;
     const RowVector<double> factors = exponent_factors();
-    for (Index c = 0; c < size(); ++c) values.row(c) *= factors[c];
+    for (Index c = 0; c < size(); ++c) flat(view(values).middle_rows(c, 1)) *= factors[c];
     if (normalised) {  // the largest exponent goes first, or far points would give 0 / 0
-      RowVector<double> largest = values.row(0);
-      for (Index c = 1; c < size(); ++c) largest = largest.cwiseMax(values.row(c));
-      for (Index c = 0; c < size(); ++c) values.row(c) -= largest;
+      RowVector<double> largest = RowVector<double>::Constant(points.rows(), -infinity<>);
+      for (Index c = 0; c < size(); ++c) {
+        for (Index j = 0; j < largest.size(); ++j) largest[j] = std::max(largest[j], values(c, j));
+      }
+      add_entries(repeated_row(largest.data(), size(), largest.size()), view(values), -1);
     }
     exponentiate(values);
     if (!normalised) return values;
-    const RowVector<double> shares = column_sums(values).cwiseInverse();
+    RowVector<double> shares = column_sums(values);
+    for (Index j = 0; j < shares.size(); ++j) shares[j] = 1 / shares[j];
     return scaled_columns(std::move(values), shares);
   }
 };
@@ -100,13 +108,11 @@ struct RbonBranch {
                 mixing.rows() == features() && mixing.cols() > 0 && landmarks.points.rows() == rank &&
                 landmarks.points.cols() > 0 && (rank > 0 || (gaussians.size() == 0 && landmarks.points.cols() == 1)),
             "the sizes of the branch do not agree");
-    double sum =
-        gaussians.centres.sum() + gaussians.exponent_factors().eval().sum() + mixing.sum() + landmarks.points.sum();
-    if (span) {
-      sum += span->mean.sum() + span->scale.sum() + span->axes.sum() + span->metric.sum() + span->low.sum() +
-             span->high.sum();
-    }
-    require(std::isfinite(sum) && landmarks.reach > 0, "the branch holds values that are not finite; rescale the data");
+    const auto finite = [](const auto&... parts) { return (entries_finite(parts) && ...); };
+    require(finite(gaussians.centres, gaussians.exponent_factors(), mixing, landmarks.points) &&
+                (!span || finite(span->mean, span->scale, span->axes, span->metric, span->low, span->high)) &&
+                landmarks.reach > 0,
+            "the branch holds values that are not finite; rescale the data");
   }
 };
 
@@ -143,16 +149,15 @@ class BranchEvaluator {
     squared_distances(view(points_).middle_rows(0, inputs.rows), view(branch_->gaussians.centres), gaussians);
     for (Index i = 0; i < inputs.rows && values_.size() > 0; ++i) {
       // Each row passes through the same buffer, so its rounding does not depend on its place in the batch.
-      Eigen::Map<RowVector<double>> row(gaussians.row(i), gaussians.cols);
-      values_ = row.cwiseProduct(factors_);
-      if (branch_->gaussians.normalised) values_.array() -= values_.maxCoeff();
+      multiply_by(gaussians.row(i), factors_, values_.data());
+      if (branch_->gaussians.normalised) subtract(values_, values_.maxCoeff());
       Gaussians::exponentiate(values_);
       if (branch_->gaussians.normalised) values_ /= values_.sum();
       growth_.setOnes();
       for (Index j = 0; j < rank_; ++j) {
-        if (excess_(i, j) != 0) growth_ += excess_(i, j) * log_slopes(i, j);
+        if (excess_(i, j) != 0) add_entries(view(log_slopes(i, j)), view(growth_), excess_(i, j));
       }
-      row = values_.cwiseProduct(growth_);
+      multiply_by(values_.data(), growth_, gaussians.row(i));
     }
     multiply(features, view(branch_->mixing), view(coefficients_).middle_rows(0, inputs.rows));
     return view(coefficients_).middle_rows(0, inputs.rows);
@@ -166,17 +171,20 @@ class BranchEvaluator {
     for (Index j = 0; j < rank_; ++j) {
       log_slopes(0, j);
       if (excess_(0, j) == 0) {
-        pull_.array() *= growth_.array();
-        if (branch_->gaussians.normalised) pull_.array() -= values_.dot(pull_);
+        multiply_by(pull_.data(), growth_, pull_.data());
+        centre_pull();
       }
-      feature_slopes_.row(j) = values_.cwiseProduct(pull_) * (span ? span->metric[j] : 1);
+      combine_values(values_.data(), pull_.data(), pull_.data(), view(feature_slopes_).row(j), pull_.size(),
+                     [unit = span ? span->metric[j] : 1]<class Packet>(Packet value, Packet pull, Packet) {
+                       return simd::pmul(simd::pmul(value, pull), simd::pset1<Packet>(unit));
+                     });
     }
     const Index linear = branch_->linear_terms();
     multiply(view(feature_slopes_), view(branch_->mixing).middle_rows(1 + linear, values_.size()), view(slopes_));
     if (!span) return view(slopes_);
-    for (Index j = 0; j < linear; ++j) slopes_.row(j) += branch_->mixing.row(1 + j);
+    add_entries(view(branch_->mixing).middle_rows(1, linear), view(slopes_));
     multiply(view(span->axes), view(slopes_), view(jacobian_));
-    for (Index s = 0; s < jacobian_.rows(); ++s) jacobian_.row(s) *= span->scale[s];
+    for (Index s = 0; s < jacobian_.rows(); ++s) flat(view(jacobian_).middle_rows(s, 1)) *= span->scale[s];
     return view(jacobian_);
   }
 
@@ -188,9 +196,10 @@ class BranchEvaluator {
     squared_distances(z.middle_rows(0, 1), view(branch_->landmarks.points), {distances_.data(), 1, distances_.size()});
     double outside = 0;
     for (Index s = 0; branch_->span && s < inputs_.cols(); ++s) {
-      outside += std::pow(inputs_(0, s) - branch_->span->axes.row(s).dot(features_.row(0).segment(1, rank_)), 2);
+      outside += std::pow(inputs_(0, s) - dot(view(branch_->span->axes).row(s), z.data, rank_), 2);
     }
-    return std::sqrt(distances_.minCoeff() + outside) / branch_->landmarks.reach;
+    return std::sqrt(*std::min_element(distances_.data(), distances_.data() + distances_.size()) + outside) /
+           branch_->landmarks.reach;
   }
 
  private:
@@ -201,7 +210,10 @@ class BranchEvaluator {
     for (Index i = 0; i < inputs.rows; ++i) {
       features_(i, 0) = 1;
       std::copy_n(inputs.row(i), inputs.cols, view(span ? inputs_ : points_).row(i));
-      if (span) inputs_.row(i) = (inputs_.row(i) - span->mean).cwiseProduct(span->scale);
+      if (!span) continue;
+      double* const row = view(inputs_).row(i);
+      combine_values(row, span->mean.data(), span->scale.data(), row, inputs.cols,
+                     [](auto u, auto mean, auto scale) { return simd::pmul(simd::psub(u, mean), scale); });
     }
     if (!span) return;
     const View<double> z = view(features_).middle_rows(0, inputs.rows).middle_cols(1, rank_);
@@ -217,10 +229,25 @@ class BranchEvaluator {
 
   /// d log(Gaussians) / d x_j at point i, whose Gaussians are in `values_`.
   const RowVector<double>& log_slopes(Index i, Index j) noexcept {
-    pull_.array() = 2 * factors_.array() * (points_(i, j) - branch_->gaussians.centres.row(j).array());
-    if (branch_->gaussians.normalised) pull_.array() -= values_.dot(pull_);
+    const double* const centres = view(branch_->gaussians.centres).row(j);
+    combine_values(centres, factors_.data(), centres, pull_.data(), pull_.size(),
+                   [x = points_(i, j)]<class Packet>(Packet centre, Packet factor, Packet) {
+                     return simd::pmul(simd::padd(factor, factor), simd::psub(simd::pset1<Packet>(x), centre));
+                   });
+    centre_pull();
     return pull_;
   }
+
+  /// Normalised Gaussians sum to 1, so their slopes sum to 0.
+  void centre_pull() noexcept {
+    if (branch_->gaussians.normalised) subtract(pull_, dot(values_.data(), pull_.data(), pull_.size()));
+  }
+  EIGEN_ALWAYS_INLINE static void multiply_by(const double* from, const RowVector<double>& factors,
+                                              double* to) noexcept {
+    combine_values(from, factors.data(), from, to, factors.size(),
+                   [](auto a, auto b, auto) { return simd::pmul(a, b); });
+  }
+  static void subtract(RowVector<double>& values, double amount) noexcept { values.array() -= amount; }
 
   const RbonBranch* branch_;
   Index rank_;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 
+#include "oplearn/math/short_rows.hpp"
 #include "oplearn/nn/activation.hpp"
 #include "oplearn/nn/dense.hpp"
 
@@ -44,17 +45,17 @@ class Lstm {
     const Index count = rows * width_;
     for (Index t = 0; t < h.cols / width_; ++t) {
       const Step<Scalar> now = step(tape, t, rows);
-      copy<Scalar>(x.middle_cols(t * inputs_, inputs_), now.joined.middle_cols(0, inputs_));
-      if (t == 0) now.joined.middle_cols(inputs_, width_).matrix().setZero();
-      if (t > 0) copy<Scalar>(h.middle_cols((t - 1) * width_, width_), now.joined.middle_cols(inputs_, width_));
+      copy_entries(x.middle_cols(t * inputs_, inputs_), now.joined.middle_cols(0, inputs_));
+      copy_entries(t > 0 ? h.middle_cols((t - 1) * width_, width_) : View<Scalar>{},
+                   now.joined.middle_cols(inputs_, width_));
       for (Index gate = 0; gate < 4; ++gate) gates_.copy(gate).forward(parameters, now.joined, now.gates[gate]);
       const auto& [i, f, o, g] = now.gates;
       activate(Activation::sigmoid, i.data, i.data, 3 * count);
       activate(Activation::tanh, g.data, g.data, count);
-      flat(now.cell) = flat(i) * flat(g);
-      if (t > 0) flat(now.cell) += flat(f) * flat(step(tape, t - 1, rows).cell);
+      times<Scalar>(i, g, now.cell);
+      if (t > 0) times<Scalar>(f, step(tape, t - 1, rows).cell, now.cell, now.cell);
       activate(Activation::tanh, now.cell.data, now.squashed.data, count);
-      h.middle_cols(t * width_, width_).matrix() = o.matrix().cwiseProduct(now.squashed.matrix());
+      multiply_entries(o, now.squashed, h.middle_cols(t * width_, width_));
     }
   }
 
@@ -65,27 +66,28 @@ class Lstm {
     const Index rows = dh.rows;
     // The derivatives in one step's values. `joined` and `cell` carry over to the step before, and `squashed` is for h.
     const Step<Scalar> d = step(work, 0, rows);
-    flat(d.joined).setZero();
-    flat(d.cell).setZero();
+    copy_entries({}, d.joined);
+    copy_entries({}, d.cell);
     for (Index t = dh.cols / width_ - 1; t >= 0; --t) {
       const Step<const Scalar> now = step(tape, t, rows);
       const auto& [i, f, o, g] = now.gates;
-      d.squashed.matrix() =
-          dh.middle_cols(t * width_, width_).matrix() + d.joined.middle_cols(inputs_, width_).matrix();
-      flat(d.cell) += flat(d.squashed) * flat(o) * (1 - flat(now.squashed).square());
-      flat(d.gates[0]) = flat(d.cell) * flat(g);
-      if (t == 0) flat(d.gates[1]).setZero();
-      if (t > 0) flat(d.gates[1]) = flat(d.cell) * flat(step(tape, t - 1, rows).cell);
-      flat(d.gates[2]) = flat(d.squashed) * flat(now.squashed);
-      flat(d.gates[3]) = flat(d.cell) * flat(i);
+      copy_entries(dh.middle_cols(t * width_, width_), d.squashed);
+      add_entries(d.joined.middle_cols(inputs_, width_), d.squashed);
+      times<Scalar>(d.squashed, now.squashed, d.gates[2]);
+      scale_by_slope(Activation::tanh, now.squashed.data, now.squashed.data, d.squashed.data, rows * width_);
+      times<Scalar>(d.squashed, o, d.cell, d.cell);
+      times<Scalar>(d.cell, g, d.gates[0]);
+      if (t == 0) copy_entries({}, d.gates[1]);
+      if (t > 0) times<Scalar>(d.cell, step(tape, t - 1, rows).cell, d.gates[1]);
+      times<Scalar>(d.cell, i, d.gates[3]);
       scale_by_slope(Activation::sigmoid, i.data, i.data, d.gates[0].data, 3 * rows * width_);
       scale_by_slope(Activation::tanh, g.data, g.data, d.gates[3].data, rows * width_);
-      flat(d.cell) *= flat(f);
+      times<Scalar>(d.cell, f, d.cell);
       for (Index gate = 0; gate < 4; ++gate) {
         gates_.copy(gate).backward(parameters, now.joined, d.gates[gate], sink, d.joined, gate > 0,
                                    work + step_size(rows));
       }
-      if (dx.data) dx.middle_cols(t * inputs_, inputs_).matrix() += d.joined.middle_cols(0, inputs_).matrix();
+      if (dx.data) add_entries(d.joined.middle_cols(0, inputs_), dx.middle_cols(t * inputs_, inputs_));
     }
   }
 
@@ -107,9 +109,11 @@ class Lstm {
     return {{block(6).data, rows, inputs_ + width_}, {block(0), block(1), block(2), block(3)}, block(4), block(5)};
   }
 
+  /// multiply_entries() on blocks without gaps.
   template <class Scalar>
-  static void copy(ConstView<Scalar> from, View<Scalar> to) {
-    to.matrix() = from.matrix();
+  EIGEN_ALWAYS_INLINE static void times(ConstView<Scalar> a, ConstView<Scalar> b, View<Scalar> to,
+                                        ConstView<Scalar> start = {}) {
+    multiply_values(a.data, b.data, start.data, to.data, to.rows * to.cols);
   }
 
   Index inputs_ = 0;

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <memory>
 
+#include "oplearn/math/short_rows.hpp"
 #include "oplearn/nn/field_layer.hpp"
 
 namespace oplearn {
@@ -30,24 +31,24 @@ class NormalisedLayer final : public FieldLayer<Scalar> {
   void forward(Weights<Scalar> weights, ConstView<Scalar> v, View<Scalar> out, Buffers buffers) const override {
     const View<Scalar> before = fields(buffers.tape, v.rows, 0);
     const View<Scalar> after = fields(buffers.tape, v.rows, 1);
-    flat(before) = flat(v);
+    copy_entries(v, before);
     normalise(before);
-    flat(after).setZero();
+    copy_entries({}, after);
     inner_->forward(weights, before, after, inner_buffers(buffers, v.rows));
     normalise(after);
-    flat(out) += flat(after);
+    add_entries(after, out);
   }
 
   void backward(Weights<Scalar> weights, ConstView<Scalar> d_out, Buffers buffers, Gradient gradient,
                 View<Scalar> dv) const override {
     const View<Scalar> d_before = fields(buffers.work, dv.rows, 0);
     const View<Scalar> d_after = fields(buffers.work, dv.rows, 1);
-    flat(d_after) = flat(d_out);
+    copy_entries(d_out, d_after);
     normalise_backward(fields(buffers.tape, dv.rows, 1), d_after);
-    flat(d_before).setZero();
+    copy_entries({}, d_before);
     inner_->backward(weights, d_after, inner_buffers(buffers, dv.rows), gradient, d_before);
     normalise_backward(fields(buffers.tape, dv.rows, 0), d_before);
-    flat(dv) += flat(d_before);
+    add_entries(d_before, dv);
   }
 
  private:
@@ -59,43 +60,39 @@ class NormalisedLayer final : public FieldLayer<Scalar> {
   Buffers inner_buffers(Buffers buffers, Index rows) const {
     return {buffers.tape + 2 * block(rows), buffers.work + 2 * block(rows)};
   }
-  auto point(View<Scalar> values, Index sample, Index p) const {
-    return flat(View<Scalar>{values.row(sample) + p * channels_, 1, channels_});
+  /// One sample's points x channels, and its spare row at each of those points.
+  View<Scalar> field(View<Scalar> values, Index sample) const { return {values.row(sample), points_, channels_}; }
+  View<Scalar> spare(View<Scalar> values, Index sample) const {
+    return repeated_row(values.row(values.rows) + sample * channels_, points_, channels_);
   }
-  auto spare(View<Scalar> values, Index sample) const { return point(values, values.rows, sample); }
+  Scalar share_of_point() const { return 1 / static_cast<Scalar>(points_); }
 
-  void centre(View<Scalar> values, Index i) const {
-    auto mean = spare(values, i);
-    mean.setZero();
-    for (Index p = 0; p < points_; ++p) mean += point(values, i, p);
-    mean /= static_cast<Scalar>(points_);
-    for (Index p = 0; p < points_; ++p) point(values, i, p) -= mean;
-  }
-  /// Leaves the mean of a * b in the spare row of b.
-  void correlate(View<Scalar> a, View<Scalar> b, Index i) const {
-    auto mean = spare(b, i);
-    mean.setZero();
-    for (Index p = 0; p < points_; ++p) mean += point(a, i, p) * point(b, i, p);
-    mean /= static_cast<Scalar>(points_);
+  /// Centres b, and leaves the sum of a * b in its spare row.
+  void centre_and_correlate(View<Scalar> a, View<Scalar> b, Index i) const {
+    const View<Scalar> sum = spare(b, i);
+    sum_rows(field(b, i), sum.data);
+    add_entries(sum, field(b, i), -share_of_point());
+    std::fill_n(sum.data, channels_, Scalar{0});
+    multiply_entries(field(a, i), field(b, i), sum, sum);
   }
 
   /// The spare rows keep the factors.
   void normalise(View<Scalar> values) const {
     for (Index i = 0; i < values.rows; ++i) {
-      centre(values, i);
-      correlate(values, values, i);
-      for (Scalar& factor : spare(values, i)) factor = 1 / std::sqrt(factor + Scalar(1e-5));
-      for (Index p = 0; p < points_; ++p) point(values, i, p) *= spare(values, i);
+      centre_and_correlate(values, values, i);
+      const View<Scalar> factors = spare(values, i);
+      for (Index c = 0; c < channels_; ++c)
+        factors(0, c) = 1 / std::sqrt(factors(0, c) * share_of_point() + Scalar(1e-5));
+      multiply_entries(field(values, i), factors, field(values, i));
     }
   }
 
   void normalise_backward(View<Scalar> normalised, View<Scalar> delta) const {
     for (Index i = 0; i < delta.rows; ++i) {
-      centre(delta, i);
-      correlate(normalised, delta, i);
-      for (Index p = 0; p < points_; ++p) {
-        point(delta, i, p) = (point(delta, i, p) - point(normalised, i, p) * spare(delta, i)) * spare(normalised, i);
-      }
+      centre_and_correlate(normalised, delta, i);
+      for (Index c = 0; c < channels_; ++c) spare(delta, i)(0, c) *= -share_of_point();
+      multiply_entries(field(normalised, i), spare(delta, i), field(delta, i), field(delta, i));
+      multiply_entries(field(delta, i), spare(normalised, i), field(delta, i));
     }
   }
 

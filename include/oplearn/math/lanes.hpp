@@ -44,11 +44,16 @@ struct Lanes {
     return each<Traits::HasCos>([](auto x) { return Eigen::internal::pcos(x); });
   }
 
-  /// Eigen 3.4 has no vector tanh for double. That one is Lambert's continued fraction at an eighth of the angle, then
-  /// three doublings, which shrink its error where it is large. It takes one division and is good to 1e-15.
+  /// Each takes one division. For float, it is a minimax rational function that is good to 4e-7, and shorter than
+  /// Eigen's. Eigen 3.4 has none for double. That one is Lambert's continued fraction at an eighth of the angle, then
+  /// three doublings, which shrink its error where it is large. It is good to 1e-15.
   Lanes tanh() const {
     if constexpr (std::is_same_v<Scalar, float>) {
-      return each<Traits::HasTanh>([](auto x) { return Eigen::internal::ptanh(x); });
+      const Lanes x = min(10).max(-10);
+      const Lanes s = x * x;
+      const Lanes above = (((1.49031667e-8 * s + 2.16831668e-5) * s + 3.55952652e-3) * s + 0.134345368) * s + 1;
+      const Lanes below = (((8.39639881e-7 * s + 3.3910459e-4) * s + 2.61191707e-2) * s + 0.467678666) * s + 1;
+      return (x * above / below).min(1).max(-1);
     } else {
       const Lanes x = min(20).max(-20) * 0.125;
       const Lanes square = x * x;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <type_traits>
+#include <utility>
 
 #include "oplearn/core/types.hpp"
 #include "oplearn/math/packet.hpp"
@@ -128,25 +129,35 @@ EIGEN_ALWAYS_INLINE void product_tile(const Job& p, Index i, Index j) {
 
 /// Rows from i on of one strip of columns: the tallest tiles first, then lower ones.
 template <int Rows, int Size, int Count, class Job>
-EIGEN_ALWAYS_INLINE void product_strip(const Job& p, Index i, Index j) {
+EIGEN_ALWAYS_INLINE void product_tiles(const Job& p, Index i, Index j) {
   for (; i + Rows <= p.c.rows; i += Rows) product_tile<Rows, Size, Count>(p, i, j);
-  if constexpr (Rows > 1) product_strip<std::min(Rows - 1, 4), Size, Count>(p, i, j);
+  if constexpr (Rows > 1) product_tiles<(Rows > 4 ? 4 : (Rows + 1) / 2), Size, Count>(p, i, j);
 }
 
-/// Columns from j on: strips of `Count` registers of `Size` values, then narrower ones.
+/// `Count` registers of `Size` values from column j on.
 template <int Size, int Count, class Job>
-void product_columns(const Job& product, Index j) {
+[[gnu::noinline]] void product_strip(const Job& product, Index j) {
   const Job p = product;  // a copy, which the stores to c cannot change
-  constexpr int lanes = simd::lanes<simd::Packet<typename Job::Scalar, Size>>;
-  constexpr Index width = Index{lanes} * Count;
   // A stacked tile reuses nothing: it only needs enough independent sums to hide their latency.
   constexpr int rows = Job::stacked ? std::min(5, 8 / Count) : std::min(8, (simd::registers - Count - 2) / Count);
-  for (; j + (Count > 1 ? width - lanes + 1 : width) <= p.c.cols; j += width) product_strip<rows, Size, Count>(p, 0, j);
-  if (j >= p.c.cols) return;
-  if constexpr (Count > 1) {
-    product_columns<Size, Count - 1>(product, j);
-  } else if constexpr (lanes > 1) {
-    product_columns<lanes / 2, 1>(product, j);
+  product_tiles<rows, Size, Count>(p, 0, j);
+}
+
+/// Covers the columns with strips of at most `Most` registers, the widest that fit. The last of several strips has two
+/// registers or more, so that it can end at any column.
+template <class Job, int Size = simd::widest<typename Job::Scalar>, int Most = simd::registers / 8>
+void product_columns(const Job& p) {
+  constexpr int lanes = simd::lanes<simd::Packet<typename Job::Scalar, Size>>;
+  if constexpr (lanes > 1) {
+    if (p.c.cols < lanes) return product_columns<Job, lanes / 2, 2>(p);
+  }
+  for (Index j = 0, count = 0; j < p.c.cols; j += count * lanes) {
+    const Index needed = divide_up(p.c.cols - j, lanes);
+    count = needed == Most + 1 ? Most - 1 : std::min<Index>(needed, Most);
+    [&]<int... Less>(std::integer_sequence<int, Less...>) {
+      (void)((count == Less + 1 && (product_strip<Size, Less + 1>(p, j), true)) || ...);
+    }
+    (std::make_integer_sequence<int, Most>{});
   }
 }
 
@@ -160,14 +171,14 @@ template <class Scalar>
   for (Index k = 0;;
        p.a.data += product_slice * p.a.column_stride, p.b.data += product_slice * p.b.stride, p.start = p.c) {
     p.b.rows = std::min(product_slice, depth - k);
-    product_columns<simd::widest<Scalar>, simd::registers / 8>(p, 0);
+    product_columns(p);
     if ((k += product_slice) >= depth) return;
   }
 }
 
 template <class Scalar>
 void run_product(const Product<Scalar>& p) {
-  p.b.rows > product_slice ? run_sliced_product(p) : product_columns<simd::widest<Scalar>, simd::registers / 8>(p, 0);
+  p.b.rows > product_slice ? run_sliced_product(p) : product_columns(p);
 }
 
 }  // namespace detail
@@ -182,8 +193,7 @@ void multiply(std::type_identity_t<LeftFactor<Scalar>> a, ConstView<Scalar> b, V
 /// Row i of c is row i of `start`, plus row i of a times a matrix of its own, which lies i * `step` after b.
 template <class Scalar>
 void multiply_stacked(ConstView<Scalar> a, ConstView<Scalar> b, Index step, ConstView<Scalar> start, View<Scalar> c) {
-  const detail::Product<Scalar, true> product{a, b, start, c, step};
-  detail::product_columns<simd::widest<Scalar>, simd::registers / 8>(product, 0);
+  detail::product_columns(detail::Product<Scalar, true>{a, b, start, c, step});
 }
 
 /// c += a b.

@@ -36,7 +36,11 @@ EIGEN_ALWAYS_INLINE void map_lanes(const Scalar* a, const Scalar* b, Scalar* out
 
 template <class Scalar>
 EIGEN_ALWAYS_INLINE Lanes<Scalar> logistic(const Lanes<Scalar>& z) {
-  return 1 / (1 + (-z).min(80).exp());
+  if constexpr (std::is_same_v<Scalar, float>) {
+    return 0.5 + 0.5 * (0.5 * z).tanh();  // shorter; in double it would lose a digit on the far left
+  } else {
+    return 1 / (1 + (-z).min(80).exp());
+  }
 }
 
 // GELU in its tanh form, which is z * logistic(z * (linear + cubic z^2)).

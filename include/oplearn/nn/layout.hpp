@@ -62,8 +62,10 @@ struct Sink {
     if (data == nullptr) return;
     const Index together = row_stride == 0 ? left.rows : 1;
     for (Index i = 0; i < left.rows; i += together) {
-      multiply_add(transposed(left.middle_rows(i, together)), right.middle_rows(i, together),
-                   View<Scalar>{data + offset + i * row_stride, left.cols, right.cols});
+      ConstView<Scalar> a = left.middle_rows(i, together);
+      ConstView<Scalar> b = right.middle_rows(i, together);
+      if (b.cols == 1) std::swap(a, b);  // a column lies as a row does, and a row fills registers
+      multiply_add(transposed(a), b, View<Scalar>{data + offset + i * row_stride, a.cols, b.cols});
     }
   }
 

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 #include <span>
 #include <vector>
 
 #include "oplearn/core/parallel.hpp"
 #include "oplearn/data/samples.hpp"
+#include "oplearn/math/short_rows.hpp"
 #include "oplearn/nn/network.hpp"
 #include "oplearn/optim/objective.hpp"
 
@@ -34,7 +36,6 @@ class NetworkLoss final : public LeastSquaresObjective<Scalar> {
         sizes_(network.sizes()),
         samples_(samples),
         weight_decay_(weight_decay),
-        shared_(Vector<Scalar>::Zero(sizes_.shared)),
         batch_(samples.count()) {
     require(samples.count() > 0, "there are no samples to fit");
     std::iota(batch_.begin(), batch_.end(), Index{0});
@@ -51,27 +52,37 @@ class NetworkLoss final : public LeastSquaresObjective<Scalar> {
   double value(const Vector<Scalar>& parameters) override { return pass(parameters, false); }
 
   double value_and_gradient(const Vector<Scalar>& parameters, Vector<Scalar>& gradient) override {
-    const double value = pass(parameters, true);
-    Vector<Scalar>& sum = shards_[0].gradient;
-    const auto add_shards = [&](Index first, Index count) {
-      for (Index s = 1; s < shard_count(); ++s) sum.segment(first, count) += shards_[s].gradient.segment(first, count);
-    };
-    parallel_blocks(sizes_.seeds, sum_block,
-                    [&](Index first, Index count) { add_shards(sizes_.parameters + first, count); });
-    network_.backward_shared({parameters.data(), shared_.data()}, sum.data(), shards_[0].scratch.data());
     gradient.resize(sizes_.parameters);
+    return value_and_blocks(parameters, [&](Index first, const Scalar* values, Index count) {
+      std::copy_n(values, count, gradient.data() + first);
+    });
+  }
+
+  double value_and_blocks(const Vector<Scalar>& parameters,
+                          const typename Objective<Scalar>::BlockConsumer& consume) override {
+    const double value = pass(parameters, true);
+    if (!shards_stand_alone()) {
+      Scalar* const sum = shards_[0].gradient.data();
+      for_blocks(sizes_.seeds, [&](Index first, Index count) {
+        add_other_shards(sizes_.parameters + first, count, 1, sum + sizes_.parameters + first);
+      });
+      network_.backward_shared({parameters.data(), desks_[0].shared.data()}, sum, desks_[0].scratch.data());
+    }
     const auto scale = static_cast<Scalar>(2.0 / static_cast<double>(residual_count()));
-    parallel_blocks(sizes_.parameters, sum_block, [&](Index first, Index count) {
-      add_shards(first, count);
-      gradient.segment(first, count) =
-          scale * sum.segment(first, count) + static_cast<Scalar>(2 * weight_decay_) * parameters.segment(first, count);
+    for_blocks(sizes_.parameters, [&](Index first, Index count) {
+      alignas(64) std::array<Scalar, block_size> block;
+      flat(View<Scalar>{block.data(), 1, count}) =
+          scale * shards_[0].gradient.array().segment(first, count) +
+          static_cast<Scalar>(2 * weight_decay_) * parameters.array().segment(first, count);
+      add_other_shards(first, count, scale, block.data());
+      consume(first, block.data(), count);
     });
     return value;
   }
 
   void linearise(const Vector<Scalar>& parameters,
                  const typename LeastSquaresObjective<Scalar>::RowConsumer& consume) override {
-    const Weights<Scalar> weights = prepare(parameters);
+    const Weights<Scalar> weights = share(parameters, desks_[0]);
     // About a megabyte of rows per shard, but enough of them for the consumer's products.
     const Index stride = Arena<Scalar>::rounded(sizes_.parameters + sizes_.seeds + 1) | 16;
     const Index piece = std::clamp<Index>(std::max<Index>((1 << 17) / stride, 128) / sizes_.outputs, 1, chunk_rows());
@@ -80,11 +91,11 @@ class NetworkLoss final : public LeastSquaresObjective<Scalar> {
     for (Index start = 0; start < std::ssize(batch_); start += block) {
       const Index count = std::min(block, std::ssize(batch_) - start);
       parallel_blocks(count, piece, [&](Index first, Index size) {
-        Shard& shard = shards_[first / piece];
-        const Chunk chunk = load(shard, start + first, size);
+        Desk& desk = desks_[first / piece];
+        const Chunk chunk = load(desk, start + first, size);
         const View<Scalar> rows = view(rows_).middle_rows(first * sizes_.outputs, size * sizes_.outputs);
         std::fill_n(rows.data, rows.rows * stride, Scalar{0});
-        network_.parameter_jacobian(weights, chunk.x, chunk.y, shard.scratch.data(), rows);
+        network_.parameter_jacobian(weights, chunk.x, chunk.y, desk.scratch.data(), rows);
         for (Index i = 0; i < rows.rows; ++i) {
           rows(i, sizes_.parameters) = chunk.y.data[i] - chunk.target.data[i];
           if (weighted()) rows.matrix().row(i) *= samples_.error_weights(i % sizes_.outputs);
@@ -95,12 +106,17 @@ class NetworkLoss final : public LeastSquaresObjective<Scalar> {
   }
 
  private:
-  static constexpr Index sum_block = 1 << 13;
+  static constexpr Index most_shards = 8;
+  static constexpr Index block_size = 1024;
 
   struct alignas(64) Shard {
+    Vector<Scalar> gradient;
+    alignas(64) double squares = 0;  ///< apart from what other threads read in every step
+  };
+  /// What one thread works in.
+  struct Desk {
     Matrix<Scalar> x, y, target;
-    Vector<Scalar> scratch, gradient;
-    double squares = 0;
+    Vector<Scalar> shared, scratch;
   };
   struct Chunk {
     View<Scalar> x, y, target;
@@ -108,7 +124,7 @@ class NetworkLoss final : public LeastSquaresObjective<Scalar> {
 
   bool weighted() const { return samples_.error_weights.size() > 0; }
   void weigh(View<Scalar> errors) const {
-    if (weighted()) errors.matrix().array().rowwise() *= samples_.error_weights.array();
+    if (weighted()) scale_columns(errors, samples_.error_weights.data(), errors);
   }
 
   /// Every shard adds a gradient to sum, so there are more only when each has much to do.
@@ -116,7 +132,7 @@ class NetworkLoss final : public LeastSquaresObjective<Scalar> {
     const Index rows = std::ssize(batch_);
     const Index chunk = sizes_.chunk_rows;
     if (rows < std::max<Index>(2, chunk)) return 1;
-    return rows <= 16 * chunk ? 2 : rows <= 64 * chunk ? 4 : 8;
+    return rows <= 16 * chunk ? 2 : rows <= 64 * chunk ? 4 : most_shards;
   }
   /// Equal chunks, so that none is left with a few rows.
   Index chunk_rows() const {
@@ -124,58 +140,81 @@ class NetworkLoss final : public LeastSquaresObjective<Scalar> {
     return divide_up(rows, std::max<Index>(1, (rows + sizes_.chunk_rows / 2) / sizes_.chunk_rows));
   }
 
-  Weights<Scalar> prepare(const Vector<Scalar>& parameters) {
-    if (std::ssize(shards_) < shard_count()) shards_.resize(shard_count());
-    network_.share(parameters.data(), shared_.data());
-    return {parameters.data(), shared_.data()};
+  /// Few shared values are computed by each thread sooner than they pass from core to core. Each shard then carries its
+  /// own seeds back.
+  bool shards_stand_alone() const { return sizes_.shared <= 1 << 14; }
+
+  Weights<Scalar> share(const Vector<Scalar>& parameters, Desk& desk) const {
+    if (desk.shared.size() != sizes_.shared) desk.shared.setZero(sizes_.shared);
+    network_.share(parameters.data(), desk.shared.data());
+    return {parameters.data(), desk.shared.data()};
   }
 
-  Chunk load(Shard& shard, Index first, Index count) const {
-    if (shard.x.rows() < count) {
-      shard.x.resize(count, sizes_.inputs);
-      shard.y.resize(count, sizes_.outputs);
-      shard.target.resize(count, sizes_.outputs);
-      shard.scratch.setZero(network_.scratch_size(count));
+  /// Calls body(first, count) on blocks of a gradient. That of a single shard stays on its core.
+  template <class Body>
+  void for_blocks(Index size, const Body& body) const {
+    parallel_shares(size, shard_count() > 1 && size > 2 * block_size ? 64 : size + 1, [&](Index start, Index count) {
+      for (Index i = 0; i < count; i += block_size) body(start + i, std::min(block_size, count - i));
+    });
+  }
+
+  void add_other_shards(Index first, Index count, Scalar factor, Scalar* sum) const {
+    for (Index s = 1; s < shard_count(); ++s) add_multiple(factor, shards_[s].gradient.data() + first, sum, count);
+  }
+
+  Chunk load(Desk& desk, Index first, Index count) const {
+    if (desk.x.rows() < count) {
+      desk.x.resize(count, sizes_.inputs);
+      desk.y.resize(count, sizes_.outputs);
+      desk.target.resize(count, sizes_.outputs);
+      desk.scratch.setZero(network_.scratch_size(count));
     }
-    const Chunk chunk{view(shard.x).middle_rows(0, count), view(shard.y).middle_rows(0, count),
-                      view(shard.target).middle_rows(0, count)};
+    const Chunk chunk{view(desk.x).middle_rows(0, count), view(desk.y).middle_rows(0, count),
+                      view(desk.target).middle_rows(0, count)};
     samples_.gather(std::span(batch_).subspan(first, count), chunk.x, chunk.target);
     return chunk;
   }
 
   /// Leaves in each shard the sum of residual times derivative, if that is asked for.
   double pass(const Vector<Scalar>& parameters, bool with_gradient) {
-    const Weights<Scalar> weights = prepare(parameters);
-    const Index shards = shard_count();
-    const Index step = chunk_rows();
-    parallel_for(shards, [&](Index index) {
-      Shard& shard = shards_[index];
-      shard.squares = 0;
-      if (with_gradient) shard.gradient.setZero(sizes_.parameters + sizes_.seeds);
-      const Index end = std::ssize(batch_) * (index + 1) / shards;
-      for (Index first = std::ssize(batch_) * index / shards; first < end; first += step) {
-        const Chunk chunk = load(shard, first, std::min(step, end - first));
-        network_.forward(weights, chunk.x, chunk.y, shard.scratch.data());
-        flat(chunk.y) -= flat(chunk.target);
-        weigh(chunk.y);
-        shard.squares += flat(chunk.y).square().sum();
-        if (!with_gradient) continue;
-        weigh(chunk.y);
-        network_.backward(weights, chunk.x, chunk.y, shard.scratch.data(), {shard.gradient.data()}, {});
-      }
+    const Index threads = std::min<Index>(shard_count(), ThreadScope::available());
+    const Weights<Scalar> common = shards_stand_alone() ? Weights<Scalar>{} : share(parameters, desks_[0]);
+    parallel_for(threads, [&parameters, this, threads, common, with_gradient](Index thread) {
+      const Weights<Scalar> weights = shards_stand_alone() ? share(parameters, desks_[thread]) : common;
+      for (Index s = thread; s < shard_count(); s += threads) pass_shard(weights, s, desks_[thread], with_gradient);
     });
     double squares = 0;
-    for (Index index = 0; index < shards; ++index) squares += shards_[index].squares;
+    for (Index s = 0; s < shard_count(); ++s) squares += shards_[s].squares;
     return squares / static_cast<double>(residual_count()) + penalty(parameters);
+  }
+
+  void pass_shard(Weights<Scalar> weights, Index index, Desk& desk, bool with_gradient) {
+    Vector<Scalar>& gradient = shards_[index].gradient;
+    if (with_gradient) gradient.setZero(sizes_.parameters + sizes_.seeds);
+    const Index step = chunk_rows();
+    const Index end = std::ssize(batch_) * (index + 1) / shard_count();
+    double squares = 0;
+    for (Index first = std::ssize(batch_) * index / shard_count(); first < end; first += step) {
+      const Chunk chunk = load(desk, first, std::min(step, end - first));
+      network_.forward(weights, chunk.x, chunk.y, desk.scratch.data());
+      add_multiple(Scalar{-1}, chunk.target.data, chunk.y.data, chunk.y.rows * chunk.y.cols);
+      weigh(chunk.y);
+      squares += flat(chunk.y).square().sum();
+      if (!with_gradient) continue;
+      weigh(chunk.y);
+      network_.backward(weights, chunk.x, chunk.y, desk.scratch.data(), {gradient.data()}, {});
+    }
+    if (with_gradient && shards_stand_alone()) network_.backward_shared(weights, gradient.data(), desk.scratch.data());
+    shards_[index].squares = squares;
   }
 
   const Network<Scalar>& network_;
   NetworkSizes sizes_;
   const Samples<Scalar>& samples_;
   double weight_decay_;
-  Vector<Scalar> shared_;
   std::vector<Index> batch_;
-  std::vector<Shard> shards_;
+  std::array<Shard, most_shards> shards_;
+  std::array<Desk, most_shards> desks_;
   Matrix<Scalar> rows_;
 };
 

@@ -7,7 +7,6 @@
 #include <optional>
 
 #include "oplearn/core/report.hpp"
-#include "oplearn/core/thread_governor.hpp"
 #include "oplearn/fit/network_loss.hpp"
 #include "oplearn/optim/adam.hpp"
 #include "oplearn/optim/lbfgs.hpp"
@@ -60,16 +59,14 @@ class Descent {
   /// Returns false if no step lowers the loss.
   bool step() {
     bool moved = true;
-    governor_.run([&] {
-      if (adam_) {
-        select_batch();
-        const double done = static_cast<double>(steps_) / static_cast<double>(options_.iterations);
-        value_ = adam_->step(loss_, parameters_, options_.learning_rate * rate_factor(options_.schedule, done));
-      } else {
-        moved = lbfgs_ ? lbfgs_->step(parameters_) : marquardt_->step(parameters_);
-        value_ = lbfgs_ ? lbfgs_->value() : marquardt_->value();
-      }
-    });
+    if (adam_) {
+      select_batch();
+      const double done = static_cast<double>(steps_) / static_cast<double>(options_.iterations);
+      value_ = adam_->step(loss_, parameters_, options_.learning_rate * rate_factor(options_.schedule, done));
+    } else {
+      moved = lbfgs_ ? lbfgs_->step(parameters_) : marquardt_->step(parameters_);
+      value_ = lbfgs_ ? lbfgs_->value() : marquardt_->value();
+    }
     ++steps_;
     return moved;
   }
@@ -96,7 +93,6 @@ class Descent {
   std::optional<Adam<Scalar>> adam_;
   std::optional<Lbfgs<Scalar>> lbfgs_;
   std::optional<LevenbergMarquardt<Scalar>> marquardt_;
-  ThreadGovernor governor_;
   Index steps_ = 0;
   double value_ = missing<>;
 };
@@ -128,7 +124,7 @@ FitReport train(const Network<Scalar>& network, Vector<Scalar>& parameters, cons
   FitReport report{.stop_reason = StopReason::iteration_limit,
                    .training_samples = training.count(),
                    .validation_samples = validation ? validation->count() : 0};
-  Descent<Scalar> descent(network, training, parameters, options);
+  auto descent = std::make_optional<Descent<Scalar>>(network, training, parameters, options);
 
   // Checks come about a hundred times, and cost a few percent of the steps between them.
   const bool mini_batches = options.optimiser == Optimiser::adam && options.batch_size > 0;
@@ -143,10 +139,8 @@ FitReport train(const Network<Scalar>& network, Vector<Scalar>& parameters, cons
   double best_score = infinity<>;
   Index best_iteration = 0;
   Progress progress;
-  ThreadGovernor governor;
   const auto check = [&] {
-    double error = 0;
-    governor.run([&] { error = judge.value(parameters); });
+    const double error = judge.value(parameters);
     (validated ? progress.validation_loss : progress.training_loss) = error;
     report.curve.push_back(progress);
     const double score = validated ? error : error + options.weight_decay * parameters.squaredNorm();
@@ -160,11 +154,11 @@ FitReport train(const Network<Scalar>& network, Vector<Scalar>& parameters, cons
   const double blown_up = 1e6 * at_start;
 
   for (bool running = options.iterations > 0; running;) {
-    const bool moved = descent.step();
+    const bool moved = descent->step();
     progress.iteration = ++report.iterations;
     progress.fraction = static_cast<double>(report.iterations) / static_cast<double>(options.iterations);
-    progress.training_loss = descent.value();
-    if (!(descent.value() < blown_up + options.weight_decay * 1e6)) {
+    progress.training_loss = descent->value();
+    if (!(descent->value() < blown_up + options.weight_decay * 1e6)) {
       report.stop_reason = StopReason::diverged;
     } else if (!moved) {
       report.stop_reason = StopReason::converged;
@@ -184,6 +178,7 @@ FitReport train(const Network<Scalar>& network, Vector<Scalar>& parameters, cons
     }
   }
 
+  descent.reset();  // its scratch may be large
   parameters = best;
   if (validated) report.validation_loss = best_score;
   report.training_loss = detail::monitor(network, training, monitored).value(parameters);

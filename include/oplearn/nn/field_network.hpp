@@ -61,8 +61,8 @@ class FieldNetwork final : public Network<Scalar> {
     lift_ = Dense(layout, input_channels() + std::ssize(wiring_.axes), channels_);
     pointwise_ = Dense(layout, channels_, channels_, architecture.layers);
     head_ = Mlp(layout, channels_, {architecture.head}, std::ssize(wiring_.outputs) / points_, activation_);
-    require_range("points x (channels x layers + the head's width)",
-                  points_ * (channels_ * architecture.layers + architecture.head), 1, 1 << 29);
+    const Index values = points_ * (channels_ * architecture.layers + architecture.head);
+    require_range("points x (channels x layers + the head's width)", values, 1, 1 << 29);
     for (Index l = 0; l < architecture.layers; ++l) layers_.push_back(make_layer(layout, architecture));
     const Index shared = architecture.layers * layers_[0]->shared_size();
     require_range("the size of the layers' tables", shared, 0, parameter_limit);
@@ -71,7 +71,7 @@ class FieldNetwork final : public Network<Scalar> {
                     .parameters = layout.size(),
                     .shared = shared,
                     .seeds = shared,
-                    .chunk_rows = std::clamp<Index>((1 << 15) / (points_ * channels_), 1, 8)};
+                    .chunk_rows = std::clamp<Index>((1 << 17) / values, 1, 8)};
   }
 
   const FieldWiring<Scalar>& wiring() const { return wiring_; }

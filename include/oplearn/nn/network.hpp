@@ -72,8 +72,8 @@ class Network {
   template <class Fetch>
   Matrix<Scalar> run(Weights<Scalar> weights, Index count, const Fetch& fetch) const {
     Matrix<Scalar> outputs(count, sizes_.outputs);
-    const Index chunk = std::min(sizes_.chunk_rows, count);
-    parallel_blocks(count, 32 * sizes_.chunk_rows, [&](Index start, Index size) {
+    parallel_shares(count, divide_up(sizes_.chunk_rows, 4), [&](Index start, Index size) {
+      const Index chunk = std::min(sizes_.chunk_rows, size);
       Matrix<Scalar> inputs(chunk, sizes_.inputs);
       Vector<Scalar> scratch = Vector<Scalar>::Zero(scratch_size(chunk));
       for (Index first = start; first < start + size; first += chunk) {

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <numbers>
 
-#include "oplearn/core/parallel.hpp"
 #include "oplearn/optim/objective.hpp"
 
 namespace oplearn {
@@ -23,33 +22,30 @@ inline double rate_factor(Schedule schedule, double done) {
 template <class Scalar>
 class Adam {
  public:
-  explicit Adam(Index size) : gradient_(size), mean_(Vector<Scalar>::Zero(size)), square_(mean_) {}
+  explicit Adam(Index size) : mean_(Vector<Scalar>::Zero(size)), square_(mean_) {}
 
   /// Returns the value before the step.
   double step(Objective<Scalar>& objective, Vector<Scalar>& parameters, double learning_rate) {
-    const double value = objective.value_and_gradient(parameters, gradient_);
     mean_bias_ *= beta1;
     square_bias_ *= beta2;
     // The bias corrections, folded into the rate and epsilon.
     const double root = std::sqrt(1 - square_bias_);
     const auto rate = static_cast<Scalar>(learning_rate * root / (1 - mean_bias_));
     const auto epsilon = static_cast<Scalar>(1e-8 * root);
-    parallel_blocks(parameters.size(), 1 << 13, [&](Index first, Index count) {
-      const auto gradient = gradient_.array().segment(first, count);
+    return objective.value_and_blocks(parameters, [&](Index first, const Scalar* values, Index count) {
+      const auto gradient = flat(View<const Scalar>{values, 1, count});
       auto mean = mean_.array().segment(first, count);
       auto square = square_.array().segment(first, count);
       mean += Scalar(1 - beta1) * (gradient - mean);
       square += Scalar(1 - beta2) * (gradient.square() - square);
       parameters.array().segment(first, count) -= rate * mean / (square.sqrt() + epsilon);
     });
-    return value;
   }
 
  private:
   static constexpr double beta1 = 0.9;
   static constexpr double beta2 = 0.999;
 
-  Vector<Scalar> gradient_;
   Vector<Scalar> mean_;
   Vector<Scalar> square_;
   double mean_bias_ = 1;

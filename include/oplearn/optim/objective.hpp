@@ -13,6 +13,16 @@ class Objective {
   virtual ~Objective() = default;
   virtual double value(const Vector<Scalar>& parameters) = 0;
   virtual double value_and_gradient(const Vector<Scalar>& parameters, Vector<Scalar>& gradient) = 0;
+
+  /// Takes the first index, the values and their number. It may change those parameters, and may run on any thread.
+  using BlockConsumer = std::function<void(Index, const Scalar*, Index)>;
+  /// Returns the value, and hands over the gradient in blocks that are still in cache.
+  virtual double value_and_blocks(const Vector<Scalar>& parameters, const BlockConsumer& consume) {
+    Vector<Scalar> gradient(parameters.size());
+    const double result = value_and_gradient(parameters, gradient);
+    consume(0, gradient.data(), gradient.size());
+    return result;
+  }
 };
 
 /// An objective whose value is mean(residuals^2) + weight_decay * |parameters|^2.

@@ -30,13 +30,16 @@ class ArrayPredictor final : public OperatorPredictor<Scalar> {
         network_(*tables_->network),
         deeponet_(dynamic_cast<const DeepONet<Scalar>*>(&network_)),
         weights_{tables_->parameters, tables_->shared.data()},
+        derivatives_(derivatives),
         interpolates_(tables_->interpolation.rows() > 0),
         x_(network_.sizes().chunk_rows, network_.sizes().inputs),
         y_(interpolates_ || derivatives ? x_.rows() : 0, network_.sizes().outputs),
         coefficient_slopes_(deeponet_ && derivatives ? deeponet_->rank() : 0, x_.cols()),
         scratch_(Vector<Scalar>::Zero(network_.scratch_size(x_.rows()))) {}
 
-  std::unique_ptr<OperatorPredictor<Scalar>> clone() const override { return std::make_unique<ArrayPredictor>(*this); }
+  std::unique_ptr<OperatorPredictor<Scalar>> clone() const override {
+    return std::make_unique<ArrayPredictor>(tables_, derivatives_);
+  }
 
   void predict(View<const Scalar> inputs, View<Scalar> outputs) noexcept override {
     for (Index first = 0; first < inputs.rows; first += x_.rows()) {
@@ -109,6 +112,7 @@ class ArrayPredictor final : public OperatorPredictor<Scalar> {
   const Network<Scalar>& network_;
   const DeepONet<Scalar>* deeponet_;  ///< the network, if it is one
   Weights<Scalar> weights_;
+  bool derivatives_;
   bool interpolates_;
   Matrix<Scalar> x_, y_, coefficient_slopes_;
   Vector<Scalar> scratch_;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <string>
 #include <utility>
 #include <vector>
@@ -116,19 +117,22 @@ class OperatorModel {
   Matrix<Scalar> predict(const Matrix<Scalar>& inputs, const Matrix<Scalar>& queries,
                          const std::vector<Shape>& input_shapes = {}) const {
     const ThreadScope threads;
-    const Sampling<Scalar> whole = sampling(queries, input_shapes);
+    Sampling<Scalar> whole = sampling(queries, input_shapes);
     check_inputs(inputs, whole.layout);
     require(inputs.rows() <= prediction_size_limit / whole.output_size(), inputs.rows(), " functions of ",
             whole.output_size(), " values exceed the limit of ", prediction_size_limit, "; predict fewer at a time");
     Matrix<Scalar> outputs = large_matrix<Scalar>(inputs.rows(), whole.output_size());
-    // With inputs at another resolution, the queries together tell where their points are, so they stay in one piece.
-    if (whole.layout.input_shapes != training().layout.input_shapes ||
-        queries.rows() <= std::max(query_block, training().queries.rows())) {
-      predict_block(whole, view(inputs), view(outputs));
+    std::unique_lock lock(kept_->in_use, std::defer_lock);
+    if (whole.output_size() <= query_block && lock.try_lock()) {
+      predict_block(kept_->at(std::move(whole)), view(inputs), view(outputs));
+    } else if (whole.layout.input_shapes != training().layout.input_shapes ||
+               queries.rows() <= std::max(query_block, training().queries.rows())) {
+      // With inputs at another resolution, the queries together tell where their points are, so they stay in one piece.
+      predict_block(Predictors().at(std::move(whole)), view(inputs), view(outputs));
     } else {
       const Index channels = whole.layout.channels;
       parallel_blocks(queries.rows(), query_block, [&](Index first, Index count) {
-        predict_block({whole.layout, queries.middleRows(first, count)}, view(inputs),
+        predict_block(Predictors().at({whole.layout, queries.middleRows(first, count)}), view(inputs),
                       view(outputs).middle_cols(first * channels, count * channels));
       });
     }
@@ -183,16 +187,36 @@ class OperatorModel {
     return wanted;
   }
 
-  void predict_block(const Sampling<Scalar>& where, View<const Scalar> inputs, View<Scalar> outputs) const {
-    const Predictor original = kind_->predictor(where, false);
-    const Index share = std::max<Index>(8, divide_up(inputs.rows, ThreadScope::available()));
+  /// One for each thread, made when first needed.
+  struct Predictors {
+    Sampling<Scalar> where;
+    std::vector<Predictor> each;
+    std::mutex in_use;
+
+    Predictors& at(Sampling<Scalar> wanted) {
+      if (wanted.layout.input_shapes != where.layout.input_shapes || wanted.queries.rows() != where.queries.rows() ||
+          !std::equal(wanted.queries.data(), wanted.queries.data() + wanted.queries.size(), where.queries.data())) {
+        each.clear();
+      }
+      where = std::move(wanted);
+      return *this;
+    }
+  };
+
+  void predict_block(Predictors& predictors, View<const Scalar> inputs, View<Scalar> outputs) const {
+    const Index least = divide_up(2048, inputs.cols + outputs.cols);  // few short rows are not worth another thread
+    const Index share = std::max(least, divide_up(inputs.rows, ThreadScope::available()));
+    std::vector<Predictor>& each = predictors.each;
+    if (each.empty()) each.push_back(kind_->predictor(predictors.where, false));
+    while (std::ssize(each) * share < inputs.rows) each.push_back(each[0]->clone());
     parallel_blocks(inputs.rows, share, [&](Index first, Index count) {
-      const Predictor copy = count < inputs.rows ? original->clone() : nullptr;
-      (copy ? copy : original)->predict(inputs.middle_rows(first, count), outputs.middle_rows(first, count));
+      each[first / share]->predict(inputs.middle_rows(first, count), outputs.middle_rows(first, count));
     });
   }
 
   std::shared_ptr<const OperatorKind<Scalar>> kind_;
+  /// From the last predict() with few queries, as making them can take longer than the call.
+  std::shared_ptr<Predictors> kept_ = std::make_shared<Predictors>();
 };
 
 }  // namespace oplearn

@@ -31,9 +31,9 @@ def layers(widths: list[int], stack: tuple[int, ...] = ()) -> Layers:
     return [(normal(*stack, a, b) / np.float32(a**0.5), 0.1 * normal(*stack, 1, b)) for a, b in zip(widths, widths[1:])]
 
 
-def mlp(xp: Any, net: Layers, x: Any) -> Any:
+def mlp(xp: Any, net: Layers, x: Any, activation: Callable[[Any], Any] | None = None) -> Any:
     for weight, bias in net[:-1]:
-        x = xp.tanh(x @ weight + bias)
+        x = (activation or xp.tanh)(x @ weight + bias)
     return x @ net[-1][0] + net[-1][1]
 
 
@@ -46,7 +46,7 @@ class Workload:
     target: np.ndarray
 
 
-def causal(batch: int, horizon: int, states: int, inputs: int, width: int, q: int) -> Workload:
+def causal(batch: int, horizon: int, states: int, inputs: int, width: int, q: int, depth: int = 2) -> Workload:
     steps, p = horizon + 1, (horizon + 1) * q
     times = np.arange(1, steps, dtype=np.float32)[:, None] / horizon
     gates = np.repeat(np.arange(1, steps)[:, None] >= np.arange(steps), q, axis=1)
@@ -58,9 +58,9 @@ def causal(batch: int, horizon: int, states: int, inputs: int, width: int, q: in
 
     return Workload(
         [
-            layers([states, width, width, p]),
-            layers([inputs, width, width, q], (steps,)),
-            layers([1, width, width, p]),
+            layers([states, *[width] * depth, p]),
+            layers([inputs, *[width] * depth, q], (steps,)),
+            layers([1, *[width] * depth, p]),
         ],
         forward,
         [times, gates.astype(np.float32)],
@@ -85,6 +85,10 @@ def deeponet(batch: int, queries: int, branch: list[int], trunk: list[int]) -> W
 WORKLOADS = {
     "causal-room": causal(batch=128, horizon=4, states=1, inputs=3, width=16, q=8),
     "causal-mpc": causal(batch=256, horizon=24, states=4, inputs=4, width=32, q=8),
+    "causal-single": causal(batch=1, horizon=7, states=2, inputs=1, width=13, q=3),
+    "causal-long": causal(batch=300, horizon=97, states=3, inputs=5, width=27, q=5),
+    "deeponet-single": deeponet(1, 61, [37, 23, 23], [1, 23, 23]),
+    "deeponet-odd": deeponet(333, 421, [211, 75, 75, 75], [2, 75, 75, 75]),
     "deeponet-small": deeponet(150, 100, [100, 40, 40], [1, 40, 40]),
     "deeponet-large": deeponet(1000, 1024, [256, 128, 128, 128], [2, 128, 128, 128]),
 }

@@ -6,13 +6,23 @@ template <class Scalar>
 auto causal_adam_step(const CausalWorkload& workload) {
   return [workload](benchmark::State& state) {
     const TrainingWindows<Scalar> data(workload.signals<Scalar>(), 0, 0);
-    time_adam_steps(state, CausalDeepONet<Scalar>(data.shape(), workload.architecture()), data.all());
+    const CausalDeepONet<Scalar> network(data.shape(), workload.architecture());
+    time_adam_steps(state, network, data.all());
+    // Gates are shut in half of the combiner's product.
+    const double combined = static_cast<double>(workload.batch * network.combiner().seed_count()) / 2;
+    count_operations<Scalar>(state, 6 * combined + training_operations(network.root(), workload.batch) +
+                                        training_operations(network.branches(), workload.batch) +
+                                        training_operations(network.trunk(), workload.horizon));
   };
 }
 
-const bool causal_training_cases = add_case("adam-step/causal-room", causal_adam_step<float>(causal_room)) &&
-                                   add_case("adam-step/causal-mpc", causal_adam_step<float>(causal_mpc)) &&
-                                   add_case("adam-step-double/causal-room", causal_adam_step<double>(causal_room)) &&
-                                   add_case("adam-step-double/causal-mpc", causal_adam_step<double>(causal_mpc));
+template <class Scalar>
+bool add_causal_training_cases(const std::string& task) {
+  for (const auto& [name, workload] : causal_workloads) add_case(task + name, causal_adam_step<Scalar>(workload));
+  return true;
+}
+
+const bool causal_training_cases =
+    add_causal_training_cases<float>("adam-step/") && add_causal_training_cases<double>("adam-step-double/");
 
 }  // namespace oplearn::speed

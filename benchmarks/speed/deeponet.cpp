@@ -17,6 +17,10 @@ constexpr DeepONetWorkload deeponet_small{
     .batch = 150, .sensors = 100, .points = 100, .coordinates = 1, .width = 40, .depth = 1};
 constexpr DeepONetWorkload deeponet_large{
     .batch = 1000, .sensors = 256, .points = 1024, .coordinates = 2, .width = 128, .depth = 2};
+constexpr DeepONetWorkload deeponet_single{
+    .batch = 1, .sensors = 37, .points = 61, .coordinates = 1, .width = 23, .depth = 1};
+constexpr DeepONetWorkload deeponet_odd{
+    .batch = 333, .sensors = 211, .points = 421, .coordinates = 2, .width = 75, .depth = 2};
 
 template <class Scalar>
 auto deeponet_adam_step(const DeepONetWorkload& work) {
@@ -27,6 +31,9 @@ auto deeponet_adam_step(const DeepONetWorkload& work) {
     Matrix<Scalar> inputs = random.normal_matrix<Scalar>(work.batch, work.sensors);
     time_adam_steps(state, network,
                     RowSamples<Scalar>(std::move(inputs), random.normal_matrix<Scalar>(work.batch, work.points)));
+    count_operations<Scalar>(state, 6 * static_cast<double>(work.batch * work.points * work.width) +
+                                        training_operations(network.layers().branches.nets()[0], work.batch) +
+                                        training_operations(network.layers().trunk.net(), work.points));
   };
 }
 
@@ -52,7 +59,8 @@ auto deeponet_forecast(const DeepONetWorkload& work) {
 
 template <class Scalar>
 bool add_deeponet_cases(const std::string& suffix) {
-  for (const auto& [size, work] : {std::pair{"small", deeponet_small}, std::pair{"large", deeponet_large}}) {
+  for (const auto& [size, work] : {std::pair{"small", deeponet_small}, std::pair{"large", deeponet_large},
+                                   std::pair{"single", deeponet_single}, std::pair{"odd", deeponet_odd}}) {
     add_case(text("adam-step", suffix, "/deeponet-", size), deeponet_adam_step<Scalar>(work));
     add_case(text("forecast", suffix, "/deeponet-", size), deeponet_forecast<Scalar>(work));
   }

@@ -85,11 +85,11 @@ void room_mpc_steps(benchmark::State& state) {
 
 template <class Scalar>
 bool add_forecast_cases(const std::string& suffix) {
-  return add_case("forecast" + suffix + "/causal-room", causal_forecast<Scalar>(causal_room, false)) &&
-         add_case("forecast" + suffix + "/causal-mpc", causal_forecast<Scalar>(causal_mpc, false)) &&
-         add_case("forecast+jacobian" + suffix + "/causal-room", causal_forecast<Scalar>(causal_room, true)) &&
-         add_case("forecast+jacobian" + suffix + "/causal-mpc", causal_forecast<Scalar>(causal_mpc, true)) &&
-         add_case("forecast" + suffix + "/default-room", default_forecast<Scalar>(0)) &&
+  for (const auto& [name, workload] : causal_workloads) {
+    add_case(text("forecast", suffix, '/', name), causal_forecast<Scalar>(workload, false));
+    add_case(text("forecast+jacobian", suffix, '/', name), causal_forecast<Scalar>(workload, true));
+  }
+  return add_case("forecast" + suffix + "/default-room", default_forecast<Scalar>(0)) &&
          add_case("forecast+jacobian" + suffix + "/default-room", default_forecast<Scalar>(1)) &&
          add_case("forecast+hessian" + suffix + "/default-room", default_forecast<Scalar>(2)) &&
          add_case("mpc-week" + suffix + "/default-room", room_mpc_steps<Scalar>);

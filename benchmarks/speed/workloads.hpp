@@ -34,6 +34,20 @@ inline constexpr CausalWorkload causal_room{
     .batch = 128, .horizon = 4, .states = 1, .inputs = 3, .width = 16, .rank = 8};
 inline constexpr CausalWorkload causal_mpc{
     .batch = 256, .horizon = 24, .states = 4, .inputs = 4, .width = 32, .rank = 8};
+inline constexpr CausalWorkload causal_single{
+    .batch = 1, .horizon = 7, .states = 2, .inputs = 1, .width = 13, .rank = 3};
+inline constexpr CausalWorkload causal_long{
+    .batch = 300, .horizon = 97, .states = 3, .inputs = 5, .width = 27, .rank = 5};
+inline constexpr std::array causal_workloads{std::pair{"causal-room", causal_room}, std::pair{"causal-mpc", causal_mpc},
+                                             std::pair{"causal-single", causal_single},
+                                             std::pair{"causal-long", causal_long}};
+
+/// Multiplications and additions in the products of a forward and a backward pass, which leaves out the inputs' part.
+inline double training_operations(const Mlp& net, Index rows) {
+  Index weights = -net.layers()[0].inputs * net.layers()[0].outputs;
+  for (const Dense& layer : net.layers()) weights += 3 * layer.inputs * layer.outputs;
+  return 2 * static_cast<double>(weights * net.copies() * rows);
+}
 
 /// Times the step that train() repeats, on all samples.
 template <class Scalar>
@@ -45,6 +59,7 @@ void time_adam_steps(benchmark::State& state, const Network<Scalar>& network, co
   Descent<Scalar> descent(network, samples, parameters, options);
   for ([[maybe_unused]] auto iteration : state) descent.step();
   state.counters["loss"] = descent.value();
+  state.counters["parameters"] = static_cast<double>(parameters.size());
 }
 
 }  // namespace oplearn::speed

@@ -72,7 +72,9 @@ class Interpolator {
   Shape choose_degrees(const Matrix<double>& points, View<const double> values, Index channels,
                        double enough = 0) const {
     const double share = std::min(1.0, trial_limit / static_cast<double>(points.rows()));
-    const double goal = scattered_ ? enough * enough * share * values.matrix().squaredNorm() : -1;
+    double squares = 0;
+    for (Index i = 0; scattered_ && i < values.rows; ++i) squares += dot(values.row(i), values.row(i), values.cols);
+    const double goal = scattered_ ? enough * enough * share * squares : -1;
     Shape degrees(dimensions_);
     Stencil others;
     for (Index a = 0; a < (scattered_ ? 1 : dimensions_); ++a) {

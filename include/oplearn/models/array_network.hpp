@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include "oplearn/core/make_as.hpp"
 #include "oplearn/math/interpolation.hpp"
 #include "oplearn/models/array_predictor.hpp"
 
@@ -105,7 +106,7 @@ class ArrayNetwork final : public OperatorKind<Scalar> {
       tables->trunk_slopes.push_back(static_cast<const DeepONet<Scalar>&>(network).basis_slope(weights, a) /
                                      placement.trunk_scales[a]);
     }
-    return std::make_unique<ArrayPredictor<Scalar>>(tables, derivatives);
+    return make_as<OperatorPredictor<Scalar>, ArrayPredictor<Scalar>>(tables, derivatives);
   }
 
  private:

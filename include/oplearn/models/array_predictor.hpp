@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "oplearn/core/make_as.hpp"
 #include "oplearn/models/array_designs.hpp"
 
 namespace oplearn {
@@ -38,7 +39,7 @@ class ArrayPredictor final : public OperatorPredictor<Scalar> {
         scratch_(Vector<Scalar>::Zero(network_.scratch_size(x_.rows()))) {}
 
   std::unique_ptr<OperatorPredictor<Scalar>> clone() const override {
-    return std::make_unique<ArrayPredictor>(tables_, derivatives_);
+    return make_as<OperatorPredictor<Scalar>, ArrayPredictor>(tables_, derivatives_);
   }
 
   void predict(View<const Scalar> inputs, View<Scalar> outputs) noexcept override {
@@ -69,13 +70,17 @@ class ArrayPredictor final : public OperatorPredictor<Scalar> {
         for (Index i = 0; i < x.rows; ++i) {
           if (interpolates_) tables_->interpolation.add_row(first + i, 1, dy.row(i));
           if (!interpolates_) dy(i, first + i) = 1;
-          y_.row(i).array() *= output_scales.array();
+          multiply_values<Scalar>(dy.row(i), output_scales.data(), nullptr, dy.row(i), dy.cols);
         }
-        jacobian.middle_rows(first, x.rows).matrix().setZero();
+        copy_entries({}, jacobian.middle_rows(first, x.rows));
         network_.backward(weights_, x, dy, scratch_.data(), {}, jacobian.middle_rows(first, x.rows));
       }
     }
-    for (Index v = 0; v < jacobian.rows; ++v) jacobian.matrix().row(v).array() /= tables_->inputs.scale.array();
+    for (Index v = 0; v < jacobian.rows; ++v) {
+      Scalar* const row = jacobian.row(v);
+      combine_values(row, tables_->inputs.scale.data(), row, row, jacobian.cols,
+                     [](auto slope, auto scale, auto) { return simd::pdiv(slope, scale); });
+    }
   }
 
   void query_gradient(const Scalar* input, View<Scalar> gradient) noexcept override {

@@ -3,6 +3,7 @@
 #include <memory>
 #include <utility>
 
+#include "oplearn/core/make_as.hpp"
 #include "oplearn/core/status.hpp"
 #include "oplearn/models/causal_evaluator.hpp"
 #include "oplearn/models/deeponet_evaluator.hpp"
@@ -130,18 +131,18 @@ class ForecastPredictor {
   static std::unique_ptr<WindowEvaluator<Scalar>> evaluator_of(const Forecaster<Scalar>& model) {
     const ForecastNetwork<Scalar>& network = *model.network();
     if (const auto* published = dynamic_cast<const CausalDeepONet<Scalar>*>(&network)) {
-      return std::make_unique<CausalEvaluator<Scalar>>(*published, model.weights());
+      return make_as<WindowEvaluator<Scalar>, CausalEvaluator<Scalar>>(*published, model.weights());
     }
     if (const auto* guarded = dynamic_cast<const GuardedCausalDeepONet<Scalar>*>(&network)) {
-      return std::make_unique<GuardedEvaluator<Scalar>>(*guarded, model.weights());
+      return make_as<WindowEvaluator<Scalar>, GuardedEvaluator<Scalar>>(*guarded, model.weights());
     }
     if (const auto* simulator = dynamic_cast<const RecurrentEnsemble<Scalar>*>(&network)) {
-      return std::make_unique<RecurrentEvaluator<Scalar>>(*simulator, model.weights());
+      return make_as<WindowEvaluator<Scalar>, RecurrentEvaluator<Scalar>>(*simulator, model.weights());
     }
     if (const auto* baseline = dynamic_cast<const DeepONetForecast<Scalar>*>(&network)) {
-      return std::make_unique<DeepONetForecastEvaluator<Scalar>>(*baseline, model.weights());
+      return make_as<WindowEvaluator<Scalar>, DeepONetForecastEvaluator<Scalar>>(*baseline, model.weights());
     }
-    return std::make_unique<NetworkEvaluator<Scalar>>(network, model.weights());
+    return make_as<WindowEvaluator<Scalar>, NetworkEvaluator<Scalar>>(network, model.weights());
   }
 
   /// The step whose inputs hold this value of the window, or -1 for the past.

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "oplearn/core/make_as.hpp"
 #include "oplearn/math/interpolation.hpp"
 #include "oplearn/models/operator_model.hpp"
 #include "oplearn/models/rbon_branch.hpp"
@@ -134,7 +135,7 @@ class Rbon final : public OperatorKind<Scalar> {
 
   std::unique_ptr<OperatorPredictor<Scalar>> predictor(const Sampling<Scalar>& sampling,
                                                        bool derivatives) const override {
-    return std::make_unique<Predictor>(*this, sampling.queries, derivatives);
+    return make_as<OperatorPredictor<Scalar>, Predictor>(*this, sampling.queries, derivatives);
   }
 
  private:
@@ -155,7 +156,9 @@ class Rbon final : public OperatorKind<Scalar> {
       row_.resize(1, basis_.cols);
     }
 
-    std::unique_ptr<OperatorPredictor<Scalar>> clone() const override { return std::make_unique<Predictor>(*this); }
+    std::unique_ptr<OperatorPredictor<Scalar>> clone() const override {
+      return make_as<OperatorPredictor<Scalar>, Predictor>(*this);
+    }
 
     void predict(View<const Scalar> inputs, View<Scalar> outputs) noexcept override {
       for (Index first = 0; first < inputs.rows; first += BranchEvaluator::batch) {

@@ -247,7 +247,12 @@ class BranchEvaluator {
     combine_values(from, factors.data(), from, to, factors.size(),
                    [](auto a, auto b, auto) { return simd::pmul(a, b); });
   }
-  static void subtract(RowVector<double>& values, double amount) noexcept { values.array() -= amount; }
+  static void subtract(RowVector<double>& values, double amount) noexcept {
+    double* const all = values.data();
+    combine_values(all, all, all, all, values.size(), [=]<class Packet>(Packet value, Packet, Packet) {
+      return simd::psub(value, simd::pset1<Packet>(amount));
+    });
+  }
 
   const RbonBranch* branch_;
   Index rank_;

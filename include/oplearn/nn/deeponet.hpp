@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "oplearn/math/short_rows.hpp"
 #include "oplearn/nn/basis_combiner.hpp"
 #include "oplearn/nn/deeponet_layers.hpp"
 #include "oplearn/nn/network.hpp"
@@ -44,7 +45,7 @@ class DeepONet final : public Network<Scalar> {
   }
 
   void share(const Scalar* parameters, Scalar* shared) const override {
-    if (!layers_.has_trunk()) combiner_.basis(shared).matrix() = fixed_basis_;
+    if (!layers_.has_trunk()) copy_entries(view(fixed_basis_), combiner_.basis(shared));
     for_blocks([&](Index, Index first, ConstView<Scalar> points) {
       layers_.trunk.forward(parameters, points, basis_at(shared, first), tape_at(shared, first));
     });
@@ -86,7 +87,7 @@ class DeepONet final : public Network<Scalar> {
     });
     const Index count = layers_.trunk_parameters;
     for (Index shard = 1; shard < shards(); ++shard) {
-      flat(View<Scalar>{gradient, 1, count}) += flat(sum_of(shard)).head(count);
+      add_multiple(Scalar{1}, sum_of(shard).data, gradient, count);
     }
   }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "oplearn/math/short_rows.hpp"
 #include "oplearn/nn/mlp.hpp"
 
 namespace oplearn {
@@ -72,8 +73,8 @@ class Branches {
     for (Index f = 0, first = 0; f < std::ssize(nets_); first += sensors(f++)) {
       const View<Scalar> factor{scratch + place(f, x.rows), x.rows, rank_};
       nets_[f].forward(parameters, x.middle_cols(first, sensors(f)), factor, factor.data + block(x.rows));
-      if (f > 0) flat(product) *= flat(factor);
-      if (f == 0 && product.data != factor.data) flat(product) = flat(factor);
+      if (f > 0) multiply_values<Scalar>(product.data, factor.data, nullptr, product.data, x.rows * rank_);
+      if (f == 0 && product.data != factor.data) copy_values(factor.data, product.data, x.rows * rank_);
     }
     return product;
   }
@@ -88,7 +89,7 @@ class Branches {
       ConstView<Scalar> delta = d_coefficients;
       for (Index other = 0; other < count; ++other) {
         if (other == f) continue;
-        flat(d_factor) = flat(delta) * flat(View<Scalar>{scratch + place(other, x.rows), x.rows, rank_});
+        multiply_values<Scalar>(delta.data, scratch + place(other, x.rows), nullptr, d_factor.data, x.rows * rank_);
         delta = d_factor;
       }
       nets_[f].backward(parameters, x.middle_cols(first, sensors(f)), delta, scratch + place(f, x.rows) + block(x.rows),
@@ -159,7 +160,8 @@ class Trunk {
   Matrix<Scalar> slope(const Scalar* parameters, Index points, Index coordinate, const Scalar* basis,
                        const Scalar* tape) const {
     const std::vector<Dense>& layers = net_.layers();
-    Matrix<Scalar> tangent = layers[0].weights(parameters).matrix().row(coordinate).replicate(points, 1);
+    Matrix<Scalar> tangent(points, layers[0].outputs);
+    copy_entries(repeated_row(layers[0].weights(parameters).row(coordinate), points, tangent.cols()), view(tangent));
     for (Index l = 1; l < std::ssize(layers); ++l) {
       const auto hidden = net_.hidden_of(tape, l - 1, 0, points);
       scale_by_slope(net_.activation(), hidden.z.data, hidden.a.data, tangent.data(), tangent.size());

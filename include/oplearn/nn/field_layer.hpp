@@ -1,5 +1,6 @@
 #pragma once
 
+#include "oplearn/math/short_rows.hpp"
 #include "oplearn/nn/lstm.hpp"
 #include "oplearn/nn/network.hpp"
 
@@ -54,7 +55,7 @@ class LstmLayer final : public FieldLayer<Scalar> {
   void forward(Weights<Scalar> weights, ConstView<Scalar> v, View<Scalar> out, Buffers buffers) const override {
     const View<Scalar> states{buffers.work, v.rows, v.cols};
     cell_.forward(weights.parameters, v, states, buffers.tape);
-    flat(out) += flat(states);
+    add_entries(states, out);
   }
 
   void backward(Weights<Scalar> weights, ConstView<Scalar> d_out, Buffers buffers, Gradient gradient,

@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "oplearn/core/make_as.hpp"
 #include "oplearn/math/sparse_map.hpp"
 #include "oplearn/nn/fourier_layer.hpp"
 #include "oplearn/nn/laplace_layer.hpp"
@@ -201,7 +202,8 @@ class FieldNetwork final : public Network<Scalar> {
   }
 
   std::unique_ptr<const Layer> make_layer(ParameterLayout& layout, const FieldArchitecture& architecture) const {
-    if (architecture.kind == FieldKind::lstm) return std::make_unique<LstmLayer<Scalar>>(layout, points_, channels_);
+    if (architecture.kind == FieldKind::lstm)
+      return make_as<const Layer, LstmLayer<Scalar>>(layout, points_, channels_);
     const Index count = std::ssize(wiring_.axes);
     require(std::ssize(architecture.frequencies) == count, "there must be a number of frequencies for each axis");
     std::array<EvenAxis, 2> axes;
@@ -214,11 +216,12 @@ class FieldNetwork final : public Network<Scalar> {
     }
     if (architecture.kind == FieldKind::fno) {
       bands[1].lowest = 0;  // the other half of a real field's spectrum mirrors this one
-      return std::make_unique<FourierLayer<Scalar>>(layout, axes, bands, channels_);
+      return make_as<const Layer, FourierLayer<Scalar>>(layout, axes, bands, channels_);
     }
-    auto layer = std::make_unique<LaplaceLayer<Scalar>>(layout, axes, bands, channels_, architecture.poles, count == 2);
+    auto layer =
+        make_as<const Layer, LaplaceLayer<Scalar>>(layout, axes, bands, channels_, architecture.poles, count == 2);
     if (count == 1) return layer;
-    return std::make_unique<NormalisedLayer<Scalar>>(std::move(layer), points_, channels_);
+    return make_as<const Layer, NormalisedLayer<Scalar>>(std::move(layer), points_, channels_);
   }
 
   /// At each point, the inputs and then the coordinates, with about unit variance.

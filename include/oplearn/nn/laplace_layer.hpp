@@ -5,6 +5,7 @@
 
 #include "oplearn/math/complex_lanes.hpp"
 #include "oplearn/math/grid_transform.hpp"
+#include "oplearn/math/short_rows.hpp"
 #include "oplearn/nn/field_layer.hpp"
 
 namespace oplearn {
@@ -258,12 +259,12 @@ class LaplaceLayer final : public FieldLayer<Scalar> {
   /// Sums the derivatives in mu that came through each entry of R and E, and overwrites those of R.
   void add_pole_gradient(ComplexLanes<const Scalar> mu, Index a, ComplexLanes<Scalar> r, ComplexLanes<Scalar> e,
                          ComplexLanes<Scalar> gradient) const {
-    const auto entry = [&](Scalar* values) { return flat(View<Scalar>{values, 2, channels_}); };
+    const Index size = 2 * channels_;
     for (Index k = 0; k < mu.cols; ++k) {
-      for (Index l = 1; l < r.cols; ++l) entry(r.at(k, 0)) += entry(r.at(k, l));
-      for (Index i = 0; i < e.cols; ++i) entry(r.at(k, 0)) += static_cast<Scalar>(time(a, i)) * entry(e.at(k, i));
+      for (Index l = 1; l < r.cols; ++l) add_multiple(Scalar{1}, r.at(k, l), r.at(k, 0), size);
+      for (Index i = 0; i < e.cols; ++i) add_multiple(static_cast<Scalar>(time(a, i)), e.at(k, i), r.at(k, 0), size);
       for (Index c = 0; c < channels_; ++c) r.at(k, 0)[c] *= -std::exp(mu.at(0, k)[c]);
-      entry(gradient.at(0, k)) += entry(r.at(k, 0));
+      add_multiple(Scalar{1}, r.at(k, 0), gradient.at(0, k), size);
     }
   }
 

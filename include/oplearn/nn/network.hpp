@@ -60,9 +60,9 @@ class Network {
     forward(weights, x, y, scratch);
     Matrix<Scalar> dy = Matrix<Scalar>::Zero(y.rows, y.cols);
     for (Index k = 0; k < y.cols; ++k) {
-      dy.col(k).setOnes();
+      for (Index i = 0; i < y.rows; ++i) dy(i, k) = 1;
       backward(weights, x, view(dy), scratch, {rows.row(k), y.cols * rows.stride}, {});
-      dy.col(k).setZero();
+      for (Index i = 0; i < y.rows; ++i) dy(i, k) = 0;
     }
     for (Index row = 0; row < rows.rows; ++row) backward_shared(weights, rows.row(row), scratch);
   }

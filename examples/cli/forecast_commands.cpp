@@ -100,10 +100,8 @@ std::vector<TimeSeries<>> load_logs(const DataArguments& data, const std::vector
   std::vector<TimeSeries<>> logs;
   for (const std::string& path : data.logs) {
     TimeSeries<>& log = logs.emplace_back(load_log(path, data.reading, columns));
-    naming_file(path, [&] {
-      for (const std::string& name : columns) log.channel(name);
-      if (!data.rows.empty()) log = select_rows(log, data.rows);
-    });
+    for (const std::string& name : columns) log.channel(name);  // a fault names its file
+    if (!data.rows.empty()) log = naming_file(path, [&] { return select_rows(log, data.rows); });
     print_notes(log.notes, path);
   }
   return logs;
@@ -154,9 +152,8 @@ void predict_log(const Record& record, const UseArguments& arguments) {
       show(block.front().origin);
       count += std::ssize(block);
       last_row = block.back().origin + block.back().values.rows;
-      csv.write_each(std::ssize(block), model.shape().forecast_size(), [&](CsvWriter& part, Index i) {
-        write_forecast(part, log, block[i], half_widths);
-      });
+      csv.write_each(std::ssize(block), model.shape().forecast_size(),
+                     [&](CsvWriter& part, Index i) { write_forecast(part, log, block[i], half_widths); });
     });
   });
   if (last_row + 1 < log.rows()) {

@@ -110,9 +110,8 @@ TEST_CASE("Bad input gets one line with its cause and place, and the output stay
 TEST_CASE("An interrupted fit saves its best model so far, and not over an earlier file", "[command]") {
   const RoomFolder folder;
   folder.write("m.safetensors", "earlier");
-  const Outcome outcome =
-      shell(folder, "timeout --foreground --preserve-status -s INT 2 oplearn fit room.csv" + room_columns +
-                        "--horizon 4 --paper --iterations 1000000000 -o m.safetensors");
+  const Outcome outcome = shell(folder, "timeout --preserve-status -s INT 2 oplearn fit room.csv" + room_columns +
+                                            "--horizon 4 --paper --iterations 1000000000 -o m.safetensors");
   CHECK(outcome.status == 130);
   CHECK_THAT(outcome.out, says("cancelled"));
   CHECK(contents(folder / "m.safetensors") == "earlier");

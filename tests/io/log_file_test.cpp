@@ -212,6 +212,7 @@ TEST_CASE("Changes of the clock lose no row") {
 
 TEST_CASE("Files that cannot be logs get one line with the place") {
   CHECK_THROWS_WITH(parse_time_series(" \n"), says("empty"));
+  CHECK_THROWS_WITH(parse_time_series("u\n1\n", {.header_line = 9}), says("ends before the --header-line 9"));
   CHECK_THROWS_WITH(parse_time_series("time,u\n"), says("no rows"));
   CHECK_THROWS_WITH(parse_time_series("PK\x03\x04 1,2"), says("workbook"));
   CHECK_THROWS_WITH(parse_time_series("u,y\n1,2\n1,5,2\n3,4\n5,6\n"), says("line 3 has 3 cells"));
@@ -314,8 +315,9 @@ TEST_CASE("Public logs are read as they are") {
 
 /// Rows that are mostly plain, and now and then odd in one of the ways that the reader knows.
 static std::string mixed_log(Index rows, bool timed, Index odds, bool zoned = false) {
-  const std::vector<std::string> odd_cells{"",    "NaN", " 2.5 ", "\"3\"", "on", "1e3", "-0.12345678901234567", "\"4\n\"",
-                                           "bad", "5\"", "1e40",  "7.",    "+1", "-",   "\"1,234.5\""};
+  const std::vector<std::string> odd_cells{"",           "NaN", " 2.5 ", "\"3\"", "on", "1e3", "-0.12345678901234567",
+                                           "\"4\n\"",    "bad", "5\"",   "1e40",  "7.", "+1",  "-",
+                                           "\"1,234.5\""};
   const std::vector<std::string> odd_lines{"", "# remark, \"", "Total,1,2,3", ",,,", "time,u,note,y"};
   Random random(rows);
   const auto pick = [&](const std::vector<std::string>& from) { return from[random.below(std::ssize(from))]; };
@@ -327,7 +329,11 @@ static std::string mixed_log(Index rows, bool timed, Index odds, bool zoned = fa
     file += !timed ? std::to_string(row % 7) : zoned ? "+0" + std::to_string(offset) + ":00" : "";
     const Index form = row > 70 ? random.below(4 * odds) : 9;
     for (Index column = form == 0 ? 1 : 0; column < 3; ++column) file += ',' + cell();
-    file += form == 1 ? ",\n" : form == 2 ? "\r" : form == 3 ? '\n' + pick(odd_lines) + '\n' : row % 2 == 0 ? "\n" : "\r\n";
+    file += form == 1      ? ",\n"
+            : form == 2    ? "\r"
+            : form == 3    ? '\n' + pick(odd_lines) + '\n'
+            : row % 2 == 0 ? "\n"
+                           : "\r\n";
   }
   return file;
 }
@@ -355,7 +361,8 @@ TEST_CASE("A file that is read in blocks gives what its whole text gives", "[log
   // A long remark moves the end of the first block through a row with a quoted line end, and through its CRLF.
   const std::string start = mixed_log(100, false, 100), rows = "1,2,\"a\r\nb\",3\r\n4,5,c,6.25\n4,5,c,6.5";
   const Index left = GENERATE(0, 5, 7, 10, 13, 14, 20);
-  const std::string file = start + '#' + std::string(detail::CsvText::block - start.size() - 2 - left, '-') + '\n' + rows;
+  const std::string file =
+      start + '#' + std::string(detail::CsvText::block - start.size() - 2 - left, '-') + '\n' + rows;
   const TemporaryFolder folder;
   const LogOptions options{.time = "none"};
   const detail::CsvText blocks(RegularFile::open(folder.write("log.csv", file)));

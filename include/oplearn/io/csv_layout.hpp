@@ -43,6 +43,7 @@ class CsvLayout {
     require_text(bytes.held(), bytes.size());
     while (bytes.held().starts_with("\xEF\xBB\xBF")) bytes.drop(3);
     std::tie(body_, sample) = sample_table(bytes, separator, decimal, header_line);
+    require(header_line == 0 || !sample.empty(), "the file ends before the --header-line ", header_line);
     find_value_columns();
     find_table(header_line > 0);
     name_columns();
@@ -232,9 +233,9 @@ class CsvLayout {
 
   CsvCursor body_;
   std::vector<SampledRow> above_;  // they keep the text of the header and the units
-  std::vector<Index> columns_;  // those with values
-  Index width_ = 0;             // cells in a data row
-  bool stamped_ = false;        // whether the key column holds time stamps
+  std::vector<Index> columns_;     // those with values
+  Index width_ = 0;                // cells in a data row
+  bool stamped_ = false;           // whether the key column holds time stamps
 };
 
 }  // namespace oplearn::detail

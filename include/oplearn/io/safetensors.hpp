@@ -67,7 +67,9 @@ inline std::string file_checksum(std::string_view bytes, std::size_t digits) {
 }
 
 inline std::string_view bytes_of(const Tensor& tensor) {
-  const auto bytes = [](const auto& v) { return std::string_view(reinterpret_cast<const char*>(v.data()), v.size() * sizeof(v[0])); };
+  const auto bytes = [](const auto& v) {
+    return std::string_view(reinterpret_cast<const char*>(v.data()), v.size() * sizeof(v[0]));
+  };
   return std::visit(bytes, tensor.data);
 }
 
@@ -134,9 +136,8 @@ std::string encode_header(const Record& record) {
   for (const auto& [name, tensor] : record.tensors) {
     const std::size_t begin = end;
     end += bytes_of(tensor).size();
-    header[name] = {{"dtype", tensor.data.index() == 0 ? "F32" : "F64"},
-                    {"shape", tensor.shape},
-                    {"data_offsets", {begin, end}}};
+    header[name] = {
+        {"dtype", tensor.data.index() == 0 ? "F32" : "F64"}, {"shape", tensor.shape}, {"data_offsets", {begin, end}}};
   }
   std::string json = header.dump();
   json.append(-json.size() % 8, ' ');
@@ -172,7 +173,12 @@ inline Record decode_record(std::string_view bytes) {
 }
 
 inline Record read_record(const std::filesystem::path& path) {
-  const std::string bytes = read_file(path, model_byte_limit);
+  // A large log or array that is named by mistake is not read to its end.
+  std::string bytes(9, ' ');
+  std::error_code unknown;
+  const bool other = std::filesystem::is_regular_file(path, unknown) && open_file(path).read(bytes.data(), 9) &&
+                     !starts_like_model(bytes);
+  if (!other) bytes = read_file(path, model_byte_limit);
   return naming_file(path, [&] { return decode_record(bytes); });
 }
 

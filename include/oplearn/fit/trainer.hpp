@@ -109,6 +109,23 @@ NetworkLoss<Scalar> monitor(const Network<Scalar>& network, const Samples<Scalar
   return loss;
 }
 
+struct CheckPlan {
+  Index interval;  ///< in iterations
+  Index samples;   ///< at most
+};
+
+/// Checks come up to a hundred times, and cost a few percent of the steps between them. `judged` counts the samples
+/// that they could use. Without validation, they matter little to an optimiser whose every step lowers the loss.
+inline CheckPlan plan_checks(const TrainOptions& options, Index training, Index judged, bool validated, Index chunk) {
+  const bool adam = options.optimiser == Optimiser::adam;
+  const Index batch = adam && options.batch_size > 0 ? std::min(options.batch_size, training) : training;
+  const Index rare = std::min(options.iterations / 10, options.patience > 0 ? options.patience / 4 : 1000);
+  const Index affordable = adam || validated ? 4 * std::min(judged, 64 * chunk) / batch : rare;
+  Index interval = std::max<Index>(5, std::min(rare, std::max(options.iterations / 100, affordable)));
+  if (options.optimiser == Optimiser::levenberg_marquardt) interval = 1;
+  return {interval, std::max(batch * interval / 4, 64 * chunk)};
+}
+
 }  // namespace detail
 
 /// Trains from `parameters` and leaves in them the best that were seen: by the error on `validation` if that is
@@ -126,14 +143,11 @@ FitReport train(const Network<Scalar>& network, Vector<Scalar>& parameters, cons
                    .validation_samples = validation ? validation->count() : 0};
   auto descent = std::make_optional<Descent<Scalar>>(network, training, parameters, options);
 
-  // Checks come about a hundred times, and cost a few percent of the steps between them.
-  const bool mini_batches = options.optimiser == Optimiser::adam && options.batch_size > 0;
-  const Index batch = mini_batches ? std::min(options.batch_size, training.count()) : training.count();
-  const Index spacing = std::min(options.iterations / 100, options.patience > 0 ? options.patience / 4 : 1000);
-  const Index interval = options.optimiser == Optimiser::levenberg_marquardt ? 1 : std::max<Index>(spacing, 5);
-  const Index monitored = std::max<Index>(batch * interval / 4, 64 * network.sizes().chunk_rows);
   const bool validated = report.validation_samples > 0;
-  NetworkLoss<Scalar> judge = detail::monitor(network, validated ? *validation : training, monitored);
+  const Samples<Scalar>& judged = validated ? *validation : training;
+  const auto [interval, monitored] =
+      detail::plan_checks(options, training.count(), judged.count(), validated, network.sizes().chunk_rows);
+  NetworkLoss<Scalar> judge = detail::monitor(network, judged, monitored);
 
   Vector<Scalar> best = parameters;
   double best_score = infinity<>;

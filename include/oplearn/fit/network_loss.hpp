@@ -134,10 +134,11 @@ class NetworkLoss final : public LeastSquaresObjective<Scalar> {
     if (rows < std::max<Index>(2, chunk)) return 1;
     return rows <= 16 * chunk ? 2 : rows <= 64 * chunk ? 4 : most_shards;
   }
-  /// Equal chunks, so that none is left with a few rows.
+  /// About equal chunks, so that none is left with a few rows, but in whole registers where rows may lie in them.
   Index chunk_rows() const {
     const Index rows = divide_up(std::ssize(batch_), shard_count());
-    return divide_up(rows, std::max<Index>(1, (rows + sizes_.chunk_rows / 2) / sizes_.chunk_rows));
+    const Index equal = divide_up(rows, std::max<Index>(1, (rows + sizes_.chunk_rows / 2) / sizes_.chunk_rows));
+    return sizes_.chunk_rows % 16 == 0 ? std::min(rows, divide_up(equal, 16) * 16) : equal;
   }
 
   /// Few shared values are computed by each thread sooner than they pass from core to core. Each shard then carries its

@@ -89,7 +89,10 @@ struct Product {
   Index b_step = 0;
 };
 
-/// `Rows` x `Count` registers of c, at row i and column j. At the right edge the last register overlaps the one before.
+constexpr int lower_tile(int rows) { return rows > 4 ? 4 : rows / 2; }
+
+/// `Rows` x `Count` registers of c, at row i and column j. At the right edge the last register overlaps the one before,
+/// and at the bottom the last row is repeated.
 template <int Rows, int Size, int Count, class Job>
 EIGEN_ALWAYS_INLINE void product_tile(const Job& p, Index i, Index j) {
   using Scalar = typename Job::Scalar;
@@ -97,25 +100,25 @@ EIGEN_ALWAYS_INLINE void product_tile(const Job& p, Index i, Index j) {
   constexpr Index lanes = simd::lanes<Packet>;
   const Index last = std::min(j + (Count - 1) * lanes, p.c.cols - lanes);
   const auto column = [&](int n) { return n + 1 < Count ? j + n * lanes : last; };
+  const auto row = [&](int r) { return r <= lower_tile(Rows) ? i + r : std::min(i + r, p.c.rows - 1); };
   Packet sum[Rows][Count];
 #pragma GCC unroll 8
   for (int r = 0; r < Rows; ++r) {
 #pragma GCC unroll 8
     for (int n = 0; n < Count; ++n) {
-      sum[r][n] = p.start.data ? simd::ploadu<Packet>(&p.start(i + r, column(n))) : simd::pset1<Packet>(Scalar{0});
+      sum[r][n] = p.start.data ? simd::ploadu<Packet>(&p.start(row(r), column(n))) : simd::pset1<Packet>(Scalar{0});
     }
   }
-  const Scalar* a = p.a.data + i * p.a.row_stride;
-  const Scalar* b = p.b.data + (Job::stacked ? i * p.b_step : 0);
   for (Index k = 0; k < p.b.rows; ++k) {
     Packet right[Count];
 #pragma GCC unroll 8
     for (int r = 0; r < Rows; ++r) {
       if (r == 0 || Job::stacked) {
+        const Scalar* const b = p.b.row(k) + (Job::stacked ? row(r) * p.b_step : 0);
 #pragma GCC unroll 8
-        for (int n = 0; n < Count; ++n) right[n] = simd::ploadu<Packet>(b + k * p.b.stride + r * p.b_step + column(n));
+        for (int n = 0; n < Count; ++n) right[n] = simd::ploadu<Packet>(b + column(n));
       }
-      const Packet left = simd::pset1<Packet>(a[k * p.a.column_stride + r * p.a.row_stride]);
+      const Packet left = simd::pset1<Packet>(p.a.data[row(r) * p.a.row_stride + k * p.a.column_stride]);
 #pragma GCC unroll 8
       for (int n = 0; n < Count; ++n) sum[r][n] = simd::pmadd(left, right[n], sum[r][n]);
     }
@@ -123,15 +126,15 @@ EIGEN_ALWAYS_INLINE void product_tile(const Job& p, Index i, Index j) {
 #pragma GCC unroll 8
   for (int r = 0; r < Rows; ++r) {
 #pragma GCC unroll 8
-    for (int n = 0; n < Count; ++n) simd::pstoreu(&p.c(i + r, column(n)), sum[r][n]);
+    for (int n = 0; n < Count; ++n) simd::pstoreu(&p.c(row(r), column(n)), sum[r][n]);
   }
 }
 
-/// Rows from i on of one strip of columns: the tallest tiles first, then lower ones.
+/// Rows from i on of one strip of columns: the tallest tiles, and then the lowest one that covers the rest.
 template <int Rows, int Size, int Count, class Job>
 EIGEN_ALWAYS_INLINE void product_tiles(const Job& p, Index i, Index j) {
-  for (; i + Rows <= p.c.rows; i += Rows) product_tile<Rows, Size, Count>(p, i, j);
-  if constexpr (Rows > 1) product_tiles<(Rows > 4 ? 4 : (Rows + 1) / 2), Size, Count>(p, i, j);
+  for (; p.c.rows - i > lower_tile(Rows); i += Rows) product_tile<Rows, Size, Count>(p, i, j);
+  if constexpr (Rows > 1) product_tiles<lower_tile(Rows), Size, Count>(p, i, j);
 }
 
 /// `Count` registers of `Size` values from column j on.
@@ -202,15 +205,23 @@ void multiply_add(std::type_identity_t<LeftFactor<Scalar>> a, ConstView<Scalar> 
   detail::run_product<Scalar>({a, b, c, c});
 }
 
-/// to = from', in square blocks of registers where they fit.
+/// target = source', in square blocks of registers if one fits. At the edges they overlap.
 template <class Scalar, int Size = std::min(8, simd::widest<Scalar>)>
-void transpose(ConstView<Scalar> from, View<Scalar> to) {
+[[gnu::flatten]] void transpose(ConstView<Scalar> source, View<Scalar> target) {
+  const ConstView<Scalar> from = source;  // copies, which the stores cannot change
+  const View<Scalar> to = target;
   using Packet = simd::Packet<Scalar, Size>;
   constexpr int lanes = simd::lanes<Packet>;
-  const Index rows = from.rows - from.rows % lanes;
-  const Index cols = from.cols - from.cols % lanes;
-  for (Index i = 0; i < rows; i += lanes) {
-    for (Index j = 0; j < cols; j += lanes) {
+  if (from.rows < lanes || from.cols < lanes) {
+    for (Index i = 0; i < from.rows; ++i) {
+      for (Index j = 0; j < from.cols; ++j) to(j, i) = from(i, j);
+    }
+    return;
+  }
+  for (Index top = 0; top < from.rows; top += lanes) {
+    const Index i = std::min(top, from.rows - lanes);
+    for (Index left = 0; left < from.cols; left += lanes) {
+      const Index j = std::min(left, from.cols - lanes);
       simd::PacketBlock<Packet, lanes> block;
 #pragma GCC unroll 8
       for (int r = 0; r < lanes; ++r) block.packet[r] = simd::ploadu<Packet>(&from(i + r, j));
@@ -218,9 +229,6 @@ void transpose(ConstView<Scalar> from, View<Scalar> to) {
 #pragma GCC unroll 8
       for (int r = 0; r < lanes; ++r) simd::pstoreu(&to(j + r, i), block.packet[r]);
     }
-  }
-  for (Index i = 0; i < from.rows; ++i) {
-    for (Index j = i < rows ? cols : 0; j < from.cols; ++j) to(j, i) = from(i, j);
   }
 }
 

@@ -44,20 +44,19 @@ template <class Scalar>
   return sum;
 }
 
-/// to += factor * from.
+/// sum = the rows' sum, plus `start` unless that is null. `sum` may be that or one of the rows.
 template <class Scalar>
-[[gnu::flatten]] void add_multiple(Scalar factor, const Scalar* from, Scalar* to, Index count) {
-  detail::each_register<Scalar>(count, [=]<class Packet>(Packet, Index i) {
-    simd::pstoreu(
-        to + i, simd::pmadd(simd::pset1<Packet>(factor), simd::ploadu<Packet>(from + i), simd::ploadu<Packet>(to + i)));
-  });
-}
-
-/// `sum` may be one of the rows.
-template <class Scalar>
-[[gnu::flatten]] void sum_rows(ConstView<Scalar> rows, Scalar* sum) {
-  detail::each_register<Scalar>(rows.cols, [=]<class Packet>(Packet total, Index j) {
-    for (Index i = 0; i < rows.rows; ++i) total = simd::padd(total, simd::ploadu<Packet>(&rows(i, j)));
+[[gnu::flatten]] void sum_rows(ConstView<Scalar> rows, Scalar* sum,
+                               const std::type_identity_t<Scalar>* start = nullptr) {
+  detail::each_register<Scalar>(rows.cols, [=]<class Packet>(Packet zero, Index j) {
+    const auto at = [&](Index i) { return simd::ploadu<Packet>(&rows(i, j)); };
+    Packet total = start ? simd::ploadu<Packet>(start + j) : zero;
+    Index i = 0;
+    // In fours, as each addition to the total waits for the one before.
+    for (; i + 4 <= rows.rows; i += 4) {
+      total = simd::padd(total, simd::padd(simd::padd(at(i), at(i + 1)), simd::padd(at(i + 2), at(i + 3))));
+    }
+    for (; i < rows.rows; ++i) total = simd::padd(total, at(i));
     simd::pstoreu(sum + j, total);
   });
 }
@@ -96,6 +95,28 @@ template <class Scalar>
   detail::each_register<Scalar>(count, [=]<class Packet>(Packet zero, Index i) {
     simd::pstoreu(to + i, from ? simd::ploadu<Packet>(from + i) : zero);
   });
+}
+
+template <class Scalar>
+[[gnu::flatten]] void fill_values(Scalar value, Scalar* to, Index count) {
+  detail::each_register<Scalar>(
+      count, [=]<class Packet>(Packet, Index i) { simd::pstoreu(to + i, simd::pset1<Packet>(value)); });
+}
+
+/// to = start + factor * from, where a null start is zero. `to` may be either of the others.
+template <class Scalar>
+[[gnu::flatten]] void set_sum(const std::type_identity_t<Scalar>* start, Scalar factor, const Scalar* from, Scalar* to,
+                              Index count) {
+  detail::each_register<Scalar>(count, [=]<class Packet>(Packet zero, Index i) {
+    simd::pstoreu(to + i, simd::pmadd(simd::pset1<Packet>(factor), simd::ploadu<Packet>(from + i),
+                                      start ? simd::ploadu<Packet>(start + i) : zero));
+  });
+}
+
+/// to += factor * from.
+template <class Scalar>
+void add_multiple(Scalar factor, const Scalar* from, Scalar* to, Index count) {
+  set_sum(to, factor, from, to, count);
 }
 
 /// to = a * b, plus `start` unless that is null. `to` may be any of the others.

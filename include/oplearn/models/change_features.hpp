@@ -1,7 +1,7 @@
 #pragma once
 
 #include "oplearn/data/forecasting.hpp"
-#include "oplearn/math/product.hpp"
+#include "oplearn/math/short_rows.hpp"
 
 namespace oplearn {
 
@@ -20,6 +20,17 @@ struct ChangeFeatures {
       for (Index i = 0; i < windows.rows; ++i) {
         features(i, at) = earlier < 0 ? windows(i, at) : (windows(i, later) - windows(i, earlier)) * factor;
       }
+    });
+  }
+
+  /// The same with a column for each window.
+  void forward_columns(const WindowShape& shape, ConstView<Scalar> windows, View<Scalar> features) const {
+    for_each(shape, features.rows, [&](Index at, Index later, Index earlier, Scalar factor) {
+      if (earlier < 0) return copy_values(windows.row(at), features.row(at), windows.cols);
+      combine_values(windows.row(later), windows.row(earlier), windows.row(at), features.row(at), windows.cols,
+                     [factor]<class Packet>(Packet a, Packet b, Packet) {
+                       return simd::pmul(simd::psub(a, b), simd::pset1<Packet>(factor));
+                     });
     });
   }
 

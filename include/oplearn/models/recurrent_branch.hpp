@@ -35,6 +35,8 @@ struct RecurrentBranchArchitecture {
 /// The outputs are the first states. With zero weights nothing changes, which is where weight decay leads. The rate
 /// of an output is its usual change per sample. That of the other states is 1: were they slow, they could grow
 /// unnoticed within the windows of training, and blow up a long simulation.
+///
+/// Within it, as in a SkipMlp, each window is a column.
 template <class Scalar>
 class RecurrentBranch final : public Network<Scalar> {
  public:
@@ -59,7 +61,7 @@ class RecurrentBranch final : public Network<Scalar> {
                     layout.size(),
                     0,
                     0,
-                    std::clamp<Index>((1 << 16) / (shape.horizon * step_size) / 8 * 8, 16, 64)};
+                    std::clamp<Index>((1 << 17) / (shape.horizon * step_size) / 16 * 16, 16, 96)};
   }
 
   Index states() const { return rate_.size(); }
@@ -80,21 +82,19 @@ class RecurrentBranch final : public Network<Scalar> {
 
   void forward(Weights<Scalar> weights, ConstView<Scalar> x, View<Scalar> y, Scalar* scratch) const override {
     const Tape tape(*this, x.rows, scratch);
-    start(weights.parameters, x, tape);
-    advance(weights.parameters, x, y, tape);
+    transpose(x, tape.window);
+    start(weights.parameters, tape);
+    advance(weights.parameters, tape, y);
   }
 
   /// As forward() for one window, which leaves its last state in `state`. Unless `fresh`, it starts from there too.
   void resume(const Scalar* parameters, ConstView<Scalar> x, View<Scalar> y, Scalar* scratch, View<Scalar> state,
               bool fresh) const {
     const Tape tape(*this, 1, scratch);
-    if (fresh) {
-      start(parameters, x, tape);
-    } else {
-      state_at(tape, 0).matrix() = state.matrix();
-    }
-    advance(parameters, x, y, tape);
-    state.matrix() = state_at(tape, shape_.horizon).matrix();
+    transpose(x, tape.window);
+    fresh ? start(parameters, tape) : transpose(state, state_at(tape, 0));
+    advance(parameters, tape, y);
+    transpose(state_at(tape, shape_.horizon), state);
   }
 
   void backward(Weights<Scalar> weights, ConstView<Scalar> x, ConstView<Scalar> dy, Scalar* scratch, Sink<Scalar> sink,
@@ -102,32 +102,35 @@ class RecurrentBranch final : public Network<Scalar> {
     const Tape tape(*this, x.rows, scratch);
     const Index outputs = shape_.outputs;
     const Index inputs = shape_.inputs;
-    // The first columns of d_argument carry the derivative in the state back through the steps.
-    const View<Scalar> d = tape.d_argument;
-    flat(d).setZero();
+    transpose(dy, tape.forecast);
+    // Its first rows carry the derivative in the state back through the steps.
+    const View<Scalar> d = tape.d_argument.middle_rows(0, dx.data ? branch_.inputs : states());
+    copy_values<Scalar>(nullptr, d.data, d.rows * d.cols);
     for (Index step = shape_.horizon - 1; step >= 0; --step) {
-      for (Index i = 0; i < x.rows; ++i) {
-        for (Index j = 0; j < outputs; ++j) d(i, j) += dy(i, step * outputs + j);
-        for (Index j = 0; j < states(); ++j) tape.change(i, j) = d(i, j) * rate_(j);
-      }
+      add_multiple(Scalar{1}, tape.forecast.row(step * outputs), d.data, outputs * d.cols);
+      add_rates({}, d, tape.change);
       branch_.backward(weights.parameters, tape.argument(step), tape.change, tape.branch_tape(step), tape.work, sink,
                        d);
       for (Index i = 0; i < x.rows && dx.data != nullptr; ++i) {
         Scalar* const du = &dx(i, shape_.inputs_at(step));
         for (Index j = 0; j < inputs; ++j) {
-          const Scalar ahead = immediate_ ? std::exchange(d(i, states() + inputs + j), 0) : 0;
-          du[j] += std::exchange(d(i, states() + j), 0) - ahead;
+          const Scalar ahead = immediate_ ? std::exchange(d(states() + inputs + j, i), 0) : 0;
+          du[j] += std::exchange(d(states() + j, i), 0) - ahead;
           du[inputs + j] += ahead;
         }
       }
     }
-    tape.change.matrix() = d.middle_cols(0, states()).matrix() * rate_.asDiagonal();
-    flat(tape.d_features).setZero();
+    add_rates({}, d, tape.change);
+    if (dx.data) copy_values<Scalar>(nullptr, tape.d_features.data, root_.inputs * x.rows);
     root_.backward(weights.parameters, tape.features, tape.change, tape.root_tape, tape.work, sink,
                    dx.data ? tape.d_features : dx);
     if (dx.data == nullptr) return;
-    changes_.backward(shape_, tape.d_features, dx);
-    dx.middle_cols(shape_.measured_at(0), outputs).matrix() += d.middle_cols(0, outputs).matrix();
+    const View<Scalar> d_features{tape.window.data, x.rows, root_.inputs};
+    transpose(tape.d_features, d_features);
+    changes_.backward(shape_, d_features, dx);
+    for (Index i = 0; i < x.rows; ++i) {
+      for (Index j = 0; j < outputs; ++j) dx(i, shape_.measured_at(0) + j) += d(j, i);
+    }
   }
 
   /// Carries the derivative of the state in the parameters forward, so that the cost grows with the horizon and not
@@ -138,21 +141,22 @@ class RecurrentBranch final : public Network<Scalar> {
     const Tape tape(*this, x.rows, scratch);
     const Index n = states();
     const Index size = this->sizes_.parameters;
-    LocalJacobians root(root_, rate_, 1, size);
-    LocalJacobians branch(branch_, rate_, std::min<Index>(shape_.horizon, 8), branch_size_);
+    LocalJacobians root(root_, rate_, 1, size, false);
+    LocalJacobians branch(branch_, rate_, std::min<Index>(shape_.horizon, 8), branch_size_, true);
     Matrix<Scalar> sensitivity(n, size);
     Matrix<Scalar> next(n, size);
     for (Index i = 0; i < x.rows; ++i) {
-      root.compute(weights.parameters, tape.features.middle_rows(i, 1));
+      root.compute(weights.parameters, tape.features.middle_cols(i, 1), 1);
       sensitivity = root.in_parameters;
       for (Index step = 0; step < shape_.horizon; ++step) {
         const Index place = step % branch.capacity;
         if (place == 0) {
-          const View<Scalar> first = tape.argument(step);
-          branch.compute(weights.parameters, {first.row(i), std::min(branch.capacity, shape_.horizon - step),
-                                              first.cols, first.rows * first.cols});
+          const Index count = std::min(branch.capacity, shape_.horizon - step);
+          branch.compute(weights.parameters,
+                         tape.arguments.middle_rows(step * branch_.inputs, count * branch_.inputs).middle_cols(i, 1),
+                         count);
         }
-        const View<Scalar> transition = view(branch.in_arguments).middle_rows(place * n, n).middle_cols(0, n);
+        const View<Scalar> transition = view(branch.in_states).middle_rows(place * n, n);
         for (Index j = 0; j < n; ++j) transition(j, j) += 1;
         multiply(transition, view(sensitivity), view(next));
         next.leftCols(branch_size_) += branch.in_parameters.middleRows(place * n, n);
@@ -164,27 +168,29 @@ class RecurrentBranch final : public Network<Scalar> {
   }
 
  private:
+  /// Its views have a column for each window.
   struct Tape {
     Arena<Scalar> arena;
-    Index rows, branch_tape_size;
+    Index branch_tape_size;
     Scalar *work, *root_tape, *branch_tapes;
-    View<Scalar> features, d_features, arguments, d_argument, change;
+    View<Scalar> window, features, d_features, arguments, d_argument, change, forecast;
 
-    Tape(const RecurrentBranch& net, Index row_count, Scalar* scratch)
+    Tape(const RecurrentBranch& net, Index count, Scalar* scratch)
         : arena(scratch),
-          rows(row_count),
-          branch_tape_size(net.branch_.tape_size(rows)),
-          work(arena.take(std::max(net.root_.work_size(rows), net.branch_.work_size(rows)))),
-          root_tape(arena.take(net.root_.tape_size(rows))),
+          branch_tape_size(net.branch_.tape_size(count)),
+          work(arena.take(std::max(net.root_.work_size(count), net.branch_.work_size(count)))),
+          root_tape(arena.take(net.root_.tape_size(count))),
           branch_tapes(arena.take(net.shape_.horizon * branch_tape_size)),
-          features(arena.take(rows, net.root_.inputs)),
-          d_features(arena.take(rows, features.cols)),
-          arguments(arena.take((net.shape_.horizon + 1) * rows, net.branch_.inputs)),
-          d_argument(arena.take(rows, arguments.cols)),
-          change(arena.take(rows, net.states())) {}
+          window(arena.take(net.sizes_.inputs, count)),
+          features(arena.take(net.root_.inputs, count)),
+          d_features(arena.take(features.rows, count)),
+          arguments(arena.take((net.shape_.horizon + 1) * net.branch_.inputs, count)),
+          d_argument(arena.take(net.branch_.inputs, count)),
+          change(arena.take(net.states(), count)),
+          forecast(arena.take(net.sizes_.outputs, count)) {}
 
     /// What the branch reads at a step.
-    View<Scalar> argument(Index step) const { return arguments.middle_rows(step * rows, rows); }
+    View<Scalar> argument(Index step) const { return arguments.middle_rows(step * d_argument.rows, d_argument.rows); }
     Scalar* branch_tape(Index step) const { return branch_tapes + step * branch_tape_size; }
   };
 
@@ -193,63 +199,70 @@ class RecurrentBranch final : public Network<Scalar> {
     const SkipMlp& part;
     const RowVector<Scalar>& rate;
     Index capacity;
-    Matrix<Scalar> in_parameters, in_arguments, seeds;
+    Matrix<Scalar> in_parameters, in_states, arguments, seeds, slopes;
     Vector<Scalar> tape, work;
 
-    LocalJacobians(const SkipMlp& skip_mlp, const RowVector<Scalar>& rates, Index rows, Index parameter_count)
+    LocalJacobians(const SkipMlp& skip_mlp, const RowVector<Scalar>& rates, Index count, Index parameter_count,
+                   bool reads_states)
         : part(skip_mlp),
           rate(rates),
-          capacity(rows),
-          in_parameters(rows * rate.size(), parameter_count),
-          in_arguments(rows * rate.size(), part.inputs),
-          seeds(rows, rate.size()),
-          tape(part.tape_size(rows)),
-          work(part.work_size(rows)) {}
+          capacity(count),
+          in_parameters(count * rate.size(), parameter_count),
+          in_states(count * rate.size(), rate.size()),
+          arguments(part.inputs, count),
+          seeds(rate.size(), count),
+          slopes(reads_states ? rate.size() : 0, count),
+          tape(part.tape_size(count)),
+          work(part.work_size(count)) {}
 
-    void compute(const Scalar* parameters, ConstView<Scalar> arguments) {
-      const View<Scalar> seed = view(seeds).middle_rows(0, arguments.rows);
-      part.forward(parameters, arguments, seed, tape.data());
+    /// `column` holds `count` arguments, one below the other.
+    void compute(const Scalar* parameters, ConstView<Scalar> column, Index count) {
+      const auto used = [&](Matrix<Scalar>& values) { return view(values).middle_cols(0, count); };
+      const Index states = rate.size();
+      for (Index i = 0; i < count; ++i) {
+        for (Index k = 0; k < part.inputs; ++k) arguments(k, i) = column(i * part.inputs + k, 0);
+      }
+      part.forward(parameters, used(arguments), used(seeds), tape.data());
       in_parameters.setZero();
-      in_arguments.setZero();
-      for (Index j = 0; j < rate.size(); ++j) {
+      for (Index j = 0; j < states; ++j) {
         seeds.setZero();
-        seeds.col(j).setConstant(rate(j));
-        part.backward(parameters, arguments, seed, tape.data(), work.data(),
-                      {view(in_parameters).row(j), rate.size() * in_parameters.cols()},
-                      {view(in_arguments).row(j), arguments.rows, arguments.cols, rate.size() * arguments.cols});
+        fill_values(rate(j), view(seeds).row(j), count);
+        slopes.setZero();
+        part.backward(parameters, used(arguments), used(seeds), tape.data(), work.data(),
+                      {view(in_parameters).row(j), states * in_parameters.cols()}, used(slopes));
+        transpose(used(slopes), View<Scalar>{view(in_states).row(j), count, slopes.rows(), states * states});
       }
     }
   };
 
-  View<Scalar> state_at(const Tape& tape, Index step) const { return tape.argument(step).middle_cols(0, states()); }
+  View<Scalar> state_at(const Tape& tape, Index step) const { return tape.argument(step).middle_rows(0, states()); }
 
-  void start(const Scalar* parameters, ConstView<Scalar> x, const Tape& tape) const {
-    changes_.forward(shape_, x, tape.features);
-    root_.forward(parameters, tape.features, tape.change, tape.root_tape);
-    const View<Scalar> state = state_at(tape, 0);
-    for (Index i = 0; i < x.rows; ++i) {
-      for (Index j = 0; j < states(); ++j) state(i, j) = tape.change(i, j) * rate_(j);
-      for (Index j = 0; j < shape_.outputs; ++j) state(i, j) += x(i, shape_.measured_at(0) + j);
-    }
+  /// to = start + rate * from, for each state. A start without data is zero.
+  void add_rates(ConstView<Scalar> start, ConstView<Scalar> from, View<Scalar> to) const {
+    for (Index j = 0; j < states(); ++j) set_sum(start.row(j), rate_(j), from.row(j), to.row(j), to.cols);
   }
 
-  void advance(const Scalar* parameters, ConstView<Scalar> x, View<Scalar> y, const Tape& tape) const {
-    const Index n = states();
-    const Index inputs = shape_.inputs;
+  void start(const Scalar* parameters, const Tape& tape) const {
+    changes_.forward_columns(shape_, tape.window, tape.features);
+    root_.forward(parameters, tape.features, tape.change, tape.root_tape);
+    const View<Scalar> state = state_at(tape, 0);
+    add_rates({}, tape.change, state);
+    add_multiple(Scalar{1}, tape.window.row(shape_.measured_at(0)), state.data, shape_.outputs * state.cols);
+  }
+
+  void advance(const Scalar* parameters, const Tape& tape, View<Scalar> y) const {
+    const Index input_values = shape_.inputs * y.rows;
     for (Index step = 0; step < shape_.horizon; ++step) {
       const View<Scalar> now = tape.argument(step);
-      const View<Scalar> next = tape.argument(step + 1);
-      const ConstView<Scalar> u = x.middle_cols(shape_.inputs_at(step), 2 * inputs);
-      for (Index j = 0; j < inputs; ++j) {
-        for (Index i = 0; i < x.rows; ++i) now(i, n + j) = u(i, j);
-        for (Index i = 0; i < x.rows && immediate_; ++i) now(i, n + inputs + j) = u(i, inputs + j) - u(i, j);
-      }
+      const Scalar* const u = tape.window.row(shape_.inputs_at(step));
+      copy_values(u, now.row(states()), input_values);
+      if (immediate_) set_sum(u + input_values, Scalar{-1}, u, now.row(states() + shape_.inputs), input_values);
       branch_.forward(parameters, now, tape.change, tape.branch_tape(step));
-      for (Index i = 0; i < x.rows; ++i) {
-        for (Index j = 0; j < n; ++j) next(i, j) = now(i, j) + rate_(j) * tape.change(i, j);
-        for (Index j = 0; j < shape_.outputs; ++j) y(i, step * shape_.outputs + j) = next(i, j);
-      }
+      const View<Scalar> next = state_at(tape, step + 1);
+      add_rates(now, tape.change, next);
+      copy_values(next.data, tape.forecast.row(step * shape_.outputs), shape_.outputs * y.rows);
     }
+    transpose(tape.forecast, y);
   }
 
   WindowShape shape_;

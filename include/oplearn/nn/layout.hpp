@@ -3,7 +3,7 @@
 
 #include "oplearn/core/error.hpp"
 #include "oplearn/core/types.hpp"
-#include "oplearn/math/product.hpp"
+#include "oplearn/math/short_rows.hpp"
 
 namespace oplearn {
 
@@ -69,10 +69,21 @@ struct Sink {
     }
   }
 
+  /// The same with left already transposed, so that its column i belongs to sample i.
+  void add_product_of_columns(Index offset, ConstView<Scalar> left, ConstView<Scalar> right) const {
+    if (data == nullptr) return;
+    const Index together = row_stride == 0 ? left.cols : 1;
+    for (Index i = 0; i < left.cols; i += together) {
+      multiply_add(left.middle_cols(i, together), right.middle_rows(i, together),
+                   View<Scalar>{data + offset + i * row_stride, left.rows, right.cols});
+    }
+  }
+
   /// Adds each sample's row of `values` to the vector at `offset`.
   void add_rows(Index offset, ConstView<Scalar> values) const {
-    static constexpr Scalar one = 1;
-    add_product(offset, {&one, values.rows, 1, 0}, values);
+    if (data == nullptr) return;
+    if (row_stride == 0) return sum_rows(values, data + offset, data + offset);
+    add_entries(values, View<Scalar>{data + offset, values.rows, values.cols, row_stride});
   }
 };
 

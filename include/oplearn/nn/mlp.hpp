@@ -37,6 +37,8 @@ class Mlp {
   Index copies() const { return copies_; }
   /// From one copy's inputs to the next one's: 0 if they are shared.
   Index input_step() const { return input_step_; }
+  /// Of the hidden layers.
+  Index widest() const { return widest_; }
   Activation activation() const { return activation_; }
 
   /// `last_gain` scales the last layer's weights.

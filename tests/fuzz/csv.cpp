@@ -21,6 +21,20 @@ void attempt(const Read& read) {
   }
 }
 
+/// All that the reader makes of the bytes when it looks ahead in pieces of this size, or row by row for 0.
+std::string outcome(std::string_view bytes, const oplearn::LogOptions& options, oplearn::Index piece) try {
+  const auto log = oplearn::detail::LogReader<float>(bytes, options).read(piece);
+  std::string all = oplearn::join(log.notes) + oplearn::join(log.faults);
+  all.append(reinterpret_cast<const char*>(log.times.data()), log.times.size() * sizeof(double));
+  for (oplearn::Index i = 0; i < log.values.size(); ++i) {
+    const float value = std::isnan(log.values(i)) ? oplearn::infinity<float> : log.values(i);
+    all.append(reinterpret_cast<const char*>(&value), sizeof(value));
+  }
+  return all;
+} catch (const oplearn::Error& error) {
+  return error.what();
+}
+
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -46,6 +60,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     expect(!format_time(log, log.rows() - 1, 1).empty());
     log.channel(log.names.back());
   });
+  if (size % 4 == 0) expect(outcome(bytes, options, 100) == outcome(bytes, options, 0));
   attempt([&] { expect(parse_csv_matrix(bytes, options.separator, options.decimal).allFinite()); });
   return 0;
 }

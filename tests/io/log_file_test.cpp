@@ -87,6 +87,7 @@ TEST_CASE("A bad cell is an error when its column is used") {
   CHECK_THROWS_WITH(log.channel("u"), "line 4: 'oops' in column 'u' is not a number");
   CHECK_THROWS_WITH(log.channel("z"), says("line 5: '1.5x'"));
   CHECK_THROWS_WITH(parse_time_series("u,y\ninf,1\n2,3\n").channel("u"), says("line 2"));
+  CHECK_THROWS_WITH(parse_time_series("u;y\n1,5;1\n1;1\n1;1\n3,;1\n1;1\n1;1\n").channel("u"), says("line 5: '3,'"));
   CHECK_THROWS_WITH(parse_time_series<float>("u\n1e39\n").channel("u"), says("too large"));
   CHECK(parse_time_series("u,y,z\n1,2,3\n", {.columns = {"Z", "u"}}).names == std::vector<std::string>{"u", "z"});
 }

@@ -34,12 +34,14 @@ class PlainRows {
         channels_(std::ssize(sources)),
         separator_(layout.body().separator()),
         mark_(layout.mark),
-        piece_(std::string_view(",;|\t").find(separator_) != std::string_view::npos && separator_ != mark_ ? piece : 0) {
+        piece_(std::string_view(",;|\t").find(separator_) != std::string_view::npos && separator_ != mark_ ? piece
+                                                                                                           : 0) {
     for (const char c : {separator_, '\n', '\r', '"'}) special_[static_cast<unsigned char>(c)] = true;
     for (Index channel = 0; channel < channels_; ++channel) columns_[sources[channel]].channel = channel;
     for (const Index column : time.columns()) columns_[column].timed = true;
     // Without a time, only these tell data from comments and totals.
-    if (time.columns().empty()) columns_[0].numeric = columns_[std::min(layout.key, std::ssize(columns_) - 1)].numeric = true;
+    if (time.columns().empty())
+      columns_[0].numeric = columns_[std::min(layout.key, std::ssize(columns_) - 1)].numeric = true;
   }
 
   /// Reads whole lines from the start of the text, and returns the place after them.
@@ -131,7 +133,7 @@ class PlainRows {
       const bool wanted = column.channel >= 0 || column.numeric;
       double number = 0;
       const char* const after = wanted && !column.timed ? scan_number(at, end, mark_, number) : nullptr;
-      if (after != nullptr && stops(*after)) {
+      if (after != nullptr && stops(*after) && after[-1] != ',') {
         at = after;
       } else {
         std::string_view& cell = cells[&column - columns_.data()];

@@ -27,7 +27,7 @@ std::string outcome(std::string_view bytes, const oplearn::LogOptions& options, 
   std::string all = oplearn::join(log.notes) + oplearn::join(log.faults);
   all.append(reinterpret_cast<const char*>(log.times.data()), log.times.size() * sizeof(double));
   for (oplearn::Index i = 0; i < log.values.size(); ++i) {
-    const float value = std::isnan(log.values(i)) ? oplearn::infinity<float> : log.values(i);
+    const float value = std::fmin(log.values(i), oplearn::infinity<float>);  // NaN has many spellings in bits
     all.append(reinterpret_cast<const char*>(&value), sizeof(value));
   }
   return all;

@@ -9,6 +9,7 @@
 
 #include "oplearn/data/calendar.hpp"
 #include "oplearn/io/csv_cells.hpp"
+#include "oplearn/io/date_words.hpp"
 
 namespace oplearn {
 
@@ -87,30 +88,10 @@ class StampParser {
     return {start, static_cast<std::size_t>(at_ - start)};
   }
 
-  /// The month whose name starts here, or 0. Three letters or more must begin a name; '?' is a letter with an accent.
   int take_month() {
-    static constexpr std::array<std::string_view, 12> months{
-        "|january|januar|januari|j?nner|janvier|janeiro|enero|gennaio",
-        "|february|februar|februari|f?vrier|fevrier|fevereiro|febrero|febbraio",
-        "|march|m?rz|maerz|mrz|mars|marts|marzo|mar?o|maart|mrt",
-        "|april|aprile|avril|abril",
-        "|may|mayo|maio|maj|maggio|mei",
-        "|june|junio|junho|juin|giugno",
-        "|july|julio|julho|juillet|luglio",
-        "|august|augustus|augusti|ao?t|aout|agosto",
-        "|september|septembre|septiembre|settembre|setembro",
-        "|october|oktober|octobre|octubre|ottobre|outubro",
-        "|november|novembre|noviembre|novembro",
-        "|december|dezember|desember|d?cembre|decembre|diciembre|dicembre|dezembro"};
-    std::string key = "|";
-    for (; is_letter(peek()) || is_beyond_ascii(peek()); ++at_) {
-      if (is_letter(*at_) || !key.ends_with('?')) key += is_letter(*at_) ? lower(*at_) : '?';
-    }
-    if (key.size() < 4 || key == "|jui") return 0;
-    for (int month = 0; month < 12; ++month) {
-      if (months[month].find(key) != std::string_view::npos) return month + 1;
-    }
-    return 0;
+    const char* const start = at_;
+    while (is_letter(peek()) || is_beyond_ascii(peek())) ++at_;
+    return month_named({start, static_cast<std::size_t>(at_ - start)});
   }
 
   void skip_weekday() {
@@ -235,25 +216,6 @@ class StampParser {
   bool compact_ = false;
 };
 
-/// The cell with full-width characters, typographic spaces and dashes, and the signs for year, month and day as ASCII.
-inline std::string in_plain_characters(std::string_view cell) {
-  std::string plain;
-  while (!cell.empty()) {
-    const char* const start = cell.data();
-    const char32_t code = take_character(cell);
-    if (code == U'\u5E74' || code == U'\u6708' || (code >= 0x2010 && code <= 0x2013) || code == 0x2212) {
-      plain += '-';
-    } else if (code == U'\u65E5' || (code > 0x7F && fold(code) == ' ')) {
-      plain += ' ';
-    } else if (code > 0xFF00 && code < 0xFF5F) {
-      plain += static_cast<char>(code - 0xFEE0);
-    } else {
-      plain.append(start, cell.data());
-    }
-  }
-  return plain;
-}
-
 inline std::optional<TimeStamp> parse_time_stamp(std::string_view cell) {
   std::optional<TimeStamp> stamp = StampParser(cell).parse();
   if (!stamp && cell.size() < 200 && std::any_of(cell.begin(), cell.end(), is_beyond_ascii)) {
@@ -264,8 +226,8 @@ inline std::optional<TimeStamp> parse_time_stamp(std::string_view cell) {
 
 /// A short way for the commonest spelling, 2024-03-04T12:30:00 with or without the T: seconds since 1970, or NaN.
 [[gnu::flatten]] inline double plain_iso_seconds(std::string_view cell) {
-  if (cell.size() != 19 || cell[4] != '-' || cell[7] != '-' || (cell[10] != 'T' && cell[10] != ' ') || cell[13] != ':' ||
-      cell[16] != ':') {
+  if (cell.size() != 19 || cell[4] != '-' || cell[7] != '-' || (cell[10] != 'T' && cell[10] != ' ') ||
+      cell[13] != ':' || cell[16] != ':') {
     return missing<>;
   }
   bool digits = true;
@@ -277,30 +239,6 @@ inline std::optional<TimeStamp> parse_time_stamp(std::string_view cell) {
   const int hour = pair(11), minute = pair(14), second = pair(17);
   if (!digits || hour > 23 || minute > 59 || second > 59) return missing<>;
   return start_of_day(year, month, day) + (hour * 3600 + minute * 60 + second);
-}
-
-/// Whether text that is no known stamp still has the looks of a date: a day and a year, or a date and a time of day.
-inline bool resembles_date(std::string_view cell) {
-  Index short_numbers = 0, years = 0, clocks = 0, others = 0;
-  for (std::size_t at = 0, end = 0; at < cell.size(); at = end + 1) {
-    for (end = at; end < cell.size() && is_digit(cell[end]);) ++end;
-    const std::string_view digits = cell.substr(at, end - at);
-    if (digits.empty()) continue;
-    const bool year = digits.size() == 4 && (digits.starts_with("19") || digits.starts_with("20"));
-    ++(year ? years : digits.size() > 2 ? others : at > 0 && cell[at - 1] == ':' ? clocks : short_numbers);
-  }
-  if (cell.size() > 50 || years > 1 || others > 0) return false;
-  return clocks > 0 ? years + short_numbers > 2 : years == 1 && short_numbers > 0 && is_digit(cell.front());
-}
-
-/// What to do about a cell that is no time, as the end of a message.
-inline std::string_view remedy_for_time(std::string_view cell) {
-  const auto in_word = [](char c) { return is_letter(c) || is_beyond_ascii(c); };
-  if (std::count_if(cell.begin(), cell.end(), is_digit) < 3 || std::count_if(cell.begin(), cell.end(), in_word) < 3) {
-    return "mend it, or see --time and --date-order";
-  }
-  return "names of months are read in western European languages and those of days in English, so save dates as "
-         "2024-03-04, or see --time";
 }
 
 /// The seconds in a unit of time such as "ms" or "hours"; 0 for any other word.

@@ -181,8 +181,10 @@ FitReport train(const Network<Scalar>& network, Vector<Scalar>& parameters, cons
     }
     running = report.stop_reason == StopReason::iteration_limit && report.iterations < options.iterations;
     if (running && report.iterations % interval != 0) continue;
-    // Bounded activations keep a wild loss lower. On the judge's fixed samples, it cannot be a batch of outliers.
-    if (!(check() < 1e3 * at_start) && report.stop_reason == StopReason::iteration_limit) {
+    // Bounded activations keep a wild loss lower. It must show in the check and in the batch, as outliers in either
+    // would not.
+    if (!(check() < 1e3 * at_start) && descent->value() > 1e2 * at_start &&
+        report.stop_reason == StopReason::iteration_limit) {
       report.stop_reason = StopReason::diverged;
       running = false;
     }

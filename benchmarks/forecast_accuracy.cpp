@@ -45,7 +45,8 @@ struct TestScores {
     const Signals<double> signals = model.signals_of({&log, 1});
     const std::vector<Index> origins = Windows<double>(signals, model.shape()).during({cut, log.rows()}).origins().list();
     Scorer<double> scorer(signals, model.shape());
-    const Matrix<double> errors = scorer.add(origins, model.predict(signals, origins));
+    const Matrix<double> forecasts = model.predict(signals, origins), errors = scorer.errors(origins, forecasts);
+    scorer.add(origins, forecasts);
     scores = scorer.scores();
     const Matrix<double> widths = model.interval_half_widths(0.9);
     coverage =

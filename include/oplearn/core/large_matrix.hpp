@@ -27,4 +27,10 @@ Matrix<Scalar> large_matrix(Index rows, Index columns) {
   return matrix;
 }
 
+inline Matrix<double> large_zeros(Index rows, Index columns) {
+  Matrix<double> zeros = large_matrix<double>(rows, columns);
+  zeros.setZero();
+  return zeros;
+}
+
 }  // namespace oplearn

@@ -1,6 +1,7 @@
 // Gregorian dates, and a log's times as ISO 8601 text.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <chrono>
@@ -34,20 +35,26 @@ inline std::chrono::sys_days day_of(double seconds) {
 /// Appends seconds since 1970 as 2021-07-27T12:14:00, with milliseconds or microseconds where there are any.
 inline void append_date_time(std::string& out, double seconds) {
   const double whole = std::floor(seconds + 5e-7);
-  const auto microseconds = static_cast<unsigned>(std::clamp(std::round((seconds - whole) * 1e6), 0.0, 999999.0));
-  const std::chrono::year_month_day date(day_of(whole));
-  const auto second = static_cast<unsigned>(whole - std::floor(whole / seconds_per_day) * seconds_per_day);
+  const auto microseconds = static_cast<unsigned>(std::clamp((seconds - whole) * 1e6 + 0.5, 0.0, 999999.0));
+  const std::chrono::sys_days day = day_of(whole);
+  const std::chrono::year_month_day date(day);
+  const auto year = static_cast<unsigned>(static_cast<int>(date.year()));
+  const auto second = static_cast<unsigned>(whole - static_cast<double>(day.time_since_epoch().count()) * seconds_per_day);
+  static constexpr auto pairs = [] {
+    std::array<char, 200> digits{};
+    for (int i = 0; i < 200; ++i) digits[i] = static_cast<char>('0' + (i % 2 == 0 ? i / 20 : i / 2 % 10));
+    return digits;
+  }();
   std::array<char, 27> stamp{"0000-00-00T00:00:00.000000"};
-  const auto put = [&](int last, unsigned number) {
-    for (; number > 0; number /= 10) stamp[last--] = static_cast<char>('0' + number % 10);
-  };
-  put(3, static_cast<int>(date.year()));
-  put(6, static_cast<unsigned>(date.month()));
-  put(9, static_cast<unsigned>(date.day()));
-  put(12, second / 3600);
-  put(15, second / 60 % 60);
-  put(18, second % 60);
-  put(25, microseconds);
+  const auto put = [&](int place, std::size_t number) { std::copy_n(&pairs[number % 100 * 2], 2, &stamp[place]); };
+  put(0, year / 100);
+  put(2, year);
+  put(5, static_cast<unsigned>(date.month()));
+  put(8, static_cast<unsigned>(date.day()));
+  put(11, second / 3600);
+  put(14, second / 60 % 60);
+  put(17, second % 60);
+  for (unsigned rest = microseconds, place = 24; rest > 0; rest /= 100, place -= 2) put(static_cast<int>(place), rest);
   out.append(stamp.data(), microseconds == 0 ? 19 : microseconds % 1000 == 0 ? 23 : 26);
 }
 

@@ -10,6 +10,7 @@
 #include "oplearn/core/error.hpp"
 #include "oplearn/core/grid.hpp"
 #include "oplearn/core/large_matrix.hpp"
+#include "oplearn/core/parallel.hpp"
 #include "oplearn/core/random.hpp"
 #include "oplearn/core/types.hpp"
 
@@ -48,12 +49,12 @@ struct OperatorLayout {
 /// Refuses NaN and infinity, and gives the place.
 template <class Scalar>
 void require_finite_rows(std::string_view name, const Matrix<Scalar>& values) {
-  for (Index i = 0; i < values.rows(); ++i) {
-    if ((values.row(i) * Scalar{0}).sum() == 0) continue;
-    Index j = 0;
-    while (std::isfinite(values(i, j))) ++j;
-    fail("the ", name, " hold ", values(i, j), " in row ", i, ", column ", j, " (from 0); mend or remove that row");
-  }
+  parallel_blocks(values.size(), 1 << 17, [&](Index first, Index count) {
+    if ((RowVector<Scalar>::Map(values.data() + first, count) * Scalar{0}).sum() == 0) return;
+    while (std::isfinite(values.data()[first])) ++first;
+    fail("the ", name, " hold ", values.data()[first], " in row ", first / values.cols(), ", column ",
+         first % values.cols(), " (from 0); mend or remove that row");
+  });
 }
 
 /// Real and imaginary parts side by side. A real matrix is only brought to row-major order.

@@ -53,6 +53,16 @@ struct Scaler {
     }
   }
 
+  /// For `count` samples side by side, which then go through vector registers together.
+  Scaler repeated(Index count) const {
+    Scaler longer{RowVector<Scalar>(count * channels()), RowVector<Scalar>(count * channels())};
+    for (Index i = 0; i < longer.channels(); ++i) {
+      longer.mean[i] = mean[i % channels()];
+      longer.scale[i] = scale[i % channels()];
+    }
+    return longer;
+  }
+
   Scaler head(Index count) const { return {mean.head(count), scale.head(count)}; }
 
   /// For one that was read from a file.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "oplearn/core/large_matrix.hpp"
+#include "oplearn/core/parallel.hpp"
 #include "oplearn/data/forecasting.hpp"
 #include "oplearn/data/row_set.hpp"
 #include "oplearn/data/scaler.hpp"
@@ -64,8 +65,13 @@ struct Signals {
   }
 
   void scale(const SignalScalers<Scalar>& by) {
-    by.measured.apply(measured.data(), measured.data(), measured.size());
-    by.inputs.apply(inputs.data(), inputs.data(), inputs.size());
+    const auto scale_rows = [](const Scaler<Scalar>& scaler, Matrix<Scalar>& values) {
+      const Index most = values.rows() / 32 * 32 * values.cols();
+      scaler.repeated(32).apply(values.data(), values.data(), most);
+      scaler.apply(values.data() + most, values.data() + most, values.size() - most);
+    };
+    scale_rows(by.measured, measured);
+    scale_rows(by.inputs, inputs);
   }
 
   /// Adds rows that repeat the last inputs and have no measurements.
@@ -82,6 +88,10 @@ struct Signals {
   /// horizon must be there too.
   RowSet origins(const WindowShape& shape, bool scored) const {
     RowSet found;
+    if (is_unbroken()) {
+      found.add(shape.history, rows() - shape.horizon);
+      return found;
+    }
     // How many rows in a run, up to the present one, have these values.
     Index with_inputs = 0;
     Index with_outputs = 0;
@@ -133,6 +143,12 @@ struct Signals {
   }
 
  private:
+  /// Without a gap or a missing value, which is quick to see.
+  bool is_unbroken() const {
+    return rows() > 0 && !std::isnan(flat(view(measured)).sum() + flat(view(inputs)).sum()) &&
+           std::find(continues.begin() + 1, continues.end(), false) == continues.end();
+  }
+
   void append(const TimeSeries<Scalar>& log) {
     std::vector<Index> columns;
     for (const std::string& name : task.channels()) {
@@ -141,15 +157,20 @@ struct Signals {
               "' is named twice among the outputs, states and inputs");
       columns.push_back(column);
     }
+    const auto start = std::ssize(continues);
+    continues.resize(start + log.rows(), true);
     for (Index row = 0; row < log.rows(); ++row) {
-      const auto to = std::ssize(continues);
-      continues.push_back(log.continues(row));
-      for (Index j = 0; j < std::ssize(columns); ++j) {
-        const Scalar value = log.values(row, columns[j]);
-        if (std::isinf(value)) fail("column '", log.names[columns[j]], "' is infinite in row ", log.file_row(row));
-        (j < measured.cols() ? measured(to, j) : inputs(to, j - measured.cols())) = value;
-      }
+      if (!log.continues(row)) continues[start + row] = false;
     }
+    parallel_blocks(log.rows(), 1 << 16, [&](Index first, Index count) {
+      for (Index row = first; row < first + count; ++row) {
+        for (Index j = 0; j < std::ssize(columns); ++j) {
+          const Scalar value = log.values(row, columns[j]);
+          if (std::isinf(value)) fail("column '", log.names[columns[j]], "' is infinite in row ", log.file_row(row));
+          (j < measured.cols() ? measured(start + row, j) : inputs(start + row, j - measured.cols())) = value;
+        }
+      }
+    });
   }
 };
 

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <span>
+#include <vector>
 
 #include "oplearn/data/forecast_scores.hpp"
 #include "oplearn/data/windows.hpp"
@@ -13,44 +15,72 @@ template <class Scalar>
 class Scorer {
  public:
   Scorer(const Signals<Scalar>& signals, const WindowShape& shape)
-      : signals_(signals), shape_(shape), sums_{.outputs = signals.task.outputs} {
-    mean_ = sums_.mse = sums_.persistence_mse = sums_.variance = Matrix<double>::Zero(shape.horizon, shape.outputs);
+      : signals_(signals), shape_(shape), sums_(Matrix<double>::Zero(shape.forecast_size(), terms)) {}
+
+  void add(std::span<const Index> origins, const Matrix<Scalar>& forecasts) {
+    if (count_ == 0 && !origins.empty()) first_ = origins[0];
+    count_ += std::ssize(origins);
+    constexpr Index piece = 256;
+    std::vector<Matrix<double>> parts(divide_up(forecasts.rows(), piece));
+    parallel_blocks(forecasts.rows(), piece, [&](Index first, Index count) {
+      parts[first / piece] = sums_of(origins.subspan(first, count), view(forecasts).middle_rows(first, count));
+    });
+    for (const Matrix<double>& part : parts) sums_ += part;
   }
 
-  /// Returns the errors, in the layout of the forecasts.
-  Matrix<double> add(std::span<const Index> origins, const Matrix<Scalar>& forecasts) {
-    Matrix<double> errors(forecasts.rows(), forecasts.cols());
-    for (Index i = 0; i < forecasts.rows(); ++i) {
-      const double share = 1 / static_cast<double>(++sums_.forecasts);
-      for (Index k = 0; k < shape_.horizon; ++k) {
-        for (Index j = 0; j < shape_.outputs; ++j) {
-          const double outcome = signals_.measured(origins[i] + k + 1, j);
-          const double change = outcome - signals_.measured(origins[i], j);
-          const double error = errors(i, k * shape_.outputs + j) = forecasts(i, k * shape_.outputs + j) - outcome;
-          sums_.mse(k, j) += error * error;
-          sums_.persistence_mse(k, j) += change * change;
-          const double deviation = outcome - mean_(k, j);  // Welford's update
-          mean_(k, j) += share * deviation;
-          sums_.variance(k, j) += deviation * (outcome - mean_(k, j));
-        }
-      }
+  /// In the layout of the forecasts.
+  Matrix<double> errors(std::span<const Index> origins, const Matrix<Scalar>& forecasts) const {
+    Matrix<double> all(forecasts.rows(), forecasts.cols());
+    std::vector<Scalar> outcome(forecasts.cols());
+    for (Index i = 0; i < all.rows(); ++i) {
+      signals_.write_outcome(shape_, origins[i], outcome.data());
+      for (Index value = 0; value < all.cols(); ++value) all(i, value) = double{forecasts(i, value)} - outcome[value];
     }
-    return errors;
+    return all;
   }
 
   ForecastScores scores() const {
-    ForecastScores means = sums_;
-    for (Matrix<double>* table : {&means.mse, &means.persistence_mse, &means.variance}) {
-      *table /= static_cast<double>(means.forecasts);
+    ForecastScores means{.outputs = signals_.task.outputs};
+    means.forecasts = count_;
+    means.mse = means.persistence_mse = means.variance = Matrix<double>(shape_.horizon, shape_.outputs);
+    for (Index value = 0; value < sums_.rows(); ++value) {
+      const auto mean = [&](Index term) { return sums_(value, term) / static_cast<double>(count_); };
+      means.mse.data()[value] = mean(0);
+      means.persistence_mse.data()[value] = mean(1);
+      means.variance.data()[value] = std::max(0.0, mean(2) - mean(3) * mean(3));
     }
     return means;
   }
 
  private:
+  /// The squares of the error, the change and the deviation, and the deviation itself. That is taken from the first
+  /// outcome, so that a large mean costs the variance no digits.
+  static constexpr Index terms = 4;
+
+  Matrix<double> sums_of(std::span<const Index> origins, View<const Scalar> forecasts) const {
+    const View<const Scalar> measured = view(signals_.measured);
+    Matrix<double> sums(forecasts.cols, terms);
+    for (Index value = 0; value < forecasts.cols; ++value) {
+      const Index step = 1 + value / shape_.outputs, j = value % shape_.outputs;
+      const double reference = measured(first_ + step, j);
+      double errors = 0, changes = 0, squares = 0, deviations = 0;
+      for (Index i = 0; i < forecasts.rows; ++i) {
+        const double outcome = measured(origins[i] + step, j);
+        const double error = forecasts(i, value) - outcome, change = outcome - measured(origins[i], j);
+        errors += error * error;
+        changes += change * change;
+        squares += (outcome - reference) * (outcome - reference);
+        deviations += outcome - reference;
+      }
+      std::copy_n(std::array{errors, changes, squares, deviations}.data(), terms, view(sums).row(value));
+    }
+    return sums;
+  }
+
   const Signals<Scalar>& signals_;
   WindowShape shape_;
-  ForecastScores sums_;
-  Matrix<double> mean_;
+  Matrix<double> sums_;  ///< forecast values x terms
+  Index count_ = 0, first_ = 0;
 };
 
 /// Calls use(origins, forecasts) for one block after another, so that memory does not grow with the log.

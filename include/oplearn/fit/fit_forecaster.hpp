@@ -46,7 +46,8 @@ class TrainingWindows {
   std::optional<HeldOut> held_out(std::span<const Index> origins, const Matrix<Scalar>& forecasts) const {
     if (origins.empty()) return std::nullopt;
     Scorer<Scalar> scorer(signals_, shape());
-    Matrix<double> errors = scorer.add(origins, forecasts);
+    scorer.add(origins, forecasts);
+    Matrix<double> errors = scorer.errors(origins, forecasts);
     ForecastScores scores = scorer.scores();
     for (Index j = 0; j < shape().outputs; ++j) {
       const double scale = scalers_.measured.scale(j);

@@ -58,11 +58,28 @@ class ForwardRidge {
     require(shape_.window_size() + shape_.forecast_size() <= size_limit, "a window and its forecast have ",
             shape_.window_size() + shape_.forecast_size(), " values, over the limit of ", size_limit,
             "; shorten the horizon or the history, or use --for-simulation");
-    for (const Fold& fold : folds) {
-      past_.push_back(sums_of(windows.before(fold)));
-      future_.push_back(sums_of(windows.during(fold)));
+    // The sets overlap, so the windows are cut wherever a set begins or ends, and each stretch is summed once.
+    std::vector<RowSet> sets;
+    for (const Fold& fold : folds) sets.push_back(windows.before(fold).origins());
+    sets.push_back(windows.origins());
+    for (const Fold& fold : folds) sets.push_back(windows.during(fold).origins());
+    std::vector<Index> cuts;
+    for (const RowSet& set : sets) {
+      if (!set.empty()) cuts.insert(cuts.end(), {set[0], set.back() + 1});
     }
-    past_.push_back(sums_of(windows));
+    std::sort(cuts.begin(), cuts.end());
+    const Index size = target(shape_.forecast_size());
+    past_.assign(folds.size() + 1, Matrix<double>::Zero(size, size));
+    future_.assign(folds.size(), past_[0]);
+    for (std::size_t c = 1; c < cuts.size(); ++c) {
+      const RowSet stretch = windows.origins().between(cuts[c - 1], cuts[c]);
+      if (stretch.empty()) continue;
+      const Matrix<double> sums = sums_of(Windows<Scalar>(windows.signals(), shape_, stretch));
+      for (std::size_t s = 0; s < sets.size(); ++s) {
+        const bool within = !sets[s].empty() && sets[s][0] <= stretch[0] && stretch[0] <= sets[s].back();
+        if (within) (s < past_.size() ? past_[s] : future_[s - past_.size()]) += sums;
+      }
+    }
   }
 
   const WindowShape& shape() const { return shape_; }
@@ -159,24 +176,34 @@ class ForwardRidge {
   }
 
  private:
+  /// The features, the constant and the changes to forecast, of the windows from `first` on.
+  template <class Scalar>
+  void write_rows(const Windows<Scalar>& windows, Index first, View<double> rows) const {
+    Matrix<Scalar> samples(rows.rows, rows.cols);
+    for (Index i = 0; i < rows.rows; ++i) {
+      windows.fetch(first + i, &samples(i, 0), &samples(i, target(0)));
+      rows(i, constant()) = samples(i, constant()) = 1;
+    }
+    Matrix<double> scratch;
+    const View<const double> block = in_double<Scalar>(view(samples), scratch);
+    changes_.forward(shape_, block, rows.middle_cols(0, constant()));
+    for (Index value = 0; value < shape_.forecast_size(); ++value) {
+      const Index present = shape_.measured_at(0) + value % shape_.outputs, outcome = target(value);
+      for (Index i = 0; i < rows.rows; ++i) rows(i, outcome) = block(i, outcome) - block(i, present);
+    }
+  }
+
   template <class Scalar>
   Matrix<double> sums_of(const Windows<Scalar>& windows) const {
     const Index size = target(shape_.forecast_size());
     Matrix<double> sums = Matrix<double>::Zero(size, size);
-    Matrix<Scalar> samples(std::min<Index>(windows.count(), 512), size);
-    Matrix<double> rows(samples.rows(), size);
-    for (Index first = 0; first < windows.count(); first += samples.rows()) {
-      const Index count = std::min(samples.rows(), windows.count() - first);
-      for (Index i = 0; i < count; ++i) {
-        windows.fetch(first + i, &samples(i, 0), &samples(i, target(0)));
-        samples(i, constant()) = 1;
-      }
-      const Matrix<double> block = samples.topRows(count).template cast<double>();
-      rows.topRows(count) = block;
-      changes_.forward(shape_, view(block), view(rows).middle_cols(0, constant()));
-      for (Index value = 0; value < shape_.forecast_size(); ++value) {
-        rows.col(target(value)).head(count) -= block.col(shape_.measured_at(0) + value % shape_.outputs);
-      }
+    Matrix<double> rows(std::min<Index>(windows.count(), 512), size);
+    for (Index start = 0; start < windows.count(); start += rows.rows()) {
+      const Index count = std::min(rows.rows(), windows.count() - start);
+      // The features are made a column at a time, so from few enough rows to stay in the first cache.
+      parallel_blocks(count, 32, [&](Index first, Index some) {
+        write_rows(windows, start + first, view(rows).middle_rows(first, some));
+      });
       add_gram(view(rows).middle_rows(0, count), sums);
     }
     return sums.selfadjointView<Eigen::Upper>();

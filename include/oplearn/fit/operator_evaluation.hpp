@@ -41,24 +41,28 @@ OperatorEvaluation evaluate(const OperatorModel<Scalar>& model, const OperatorDa
   Matrix<double> errors = Matrix<double>::Zero(data.functions(), layout.channels / parts);  // squared
   Matrix<double> norms = errors;
   // Some functions at a time, so that the predictions take little memory.
-  const Index block = data.has_own_queries() ? 1 : std::max<Index>(64, (Index{1} << 22) / data.outputs.cols());
+  const Index block = data.has_own_queries() ? 1 : std::max<Index>(64, (Index{1} << 18) / data.outputs.cols());
   for (Index first = 0; first < data.functions(); first += block) {
     const Index count = std::min(block, data.functions() - first);
     const Matrix<Scalar> predicted =
         model.predict(data.inputs.middleRows(first, count), data.queries_of(first), data.layout.input_shapes);
-    for (Index i = first; i < first + count; ++i) {
-      for (Index c = 0; c < layout.channels; ++c) {
-        double error = 0;
-        double norm = 0;
-        for (Index j = c; j < predicted.cols(); j += layout.channels) {
-          const double truth = data.outputs(i, j);
-          error += (truth - predicted(i - first, j)) * (truth - predicted(i - first, j));
-          norm += truth * truth;
+    parallel_blocks(count, 1 + 16384 / predicted.cols(), [&](Index start, Index some) {
+      for (Index i = first + start; i < first + start + some; ++i) {
+        if (errors.cols() == 1) {
+          const auto truth = data.outputs.row(i).template cast<double>();
+          errors(i, 0) = (truth - predicted.row(i - first).template cast<double>()).squaredNorm();
+          norms(i, 0) = truth.squaredNorm();
+          continue;
         }
-        errors(i, c / parts) += error;
-        norms(i, c / parts) += norm;
+        for (Index j = 0; j < predicted.cols(); j += layout.channels) {
+          for (Index c = 0; c < layout.channels; ++c) {
+            const double truth = data.outputs(i, j + c), error = truth - predicted(i - first, j + c);
+            errors(i, c / parts) += error * error;
+            norms(i, c / parts) += truth * truth;
+          }
+        }
       }
-    }
+    });
   }
   OperatorEvaluation evaluation{data.functions(), summarise_errors(errors.rowwise().sum(), norms.rowwise().sum())};
   for (Index c = 0; c < errors.cols(); ++c)

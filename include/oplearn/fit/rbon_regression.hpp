@@ -70,7 +70,14 @@ class RbonRegression {
     // A new centre would change the sum that normalised Gaussians are divided by.
     if (rank > 0 && known_centres_ < memory_.centre_limit &&
         (memory_.functions == 0 || !branch_.gaussians.normalised)) {
-      add_centres(rows_of(points, pool), memory_.ridge / functions);
+      Matrix<double> factor = add_centres(rows_of(points, pool), memory_.ridge / functions);
+      if (std::ssize(pool) < points.rows() || branch_.gaussians.normalised) return;
+      std::vector<double> row(pool.size());
+      for (Index c = 0; c < factor.rows(); ++c) {
+        std::copy_n(view(factor).row(c), row.size(), row.begin());
+        for (std::size_t j = 0; j < pool.size(); ++j) factor(c, pool[j]) = row[j];
+      }
+      orthonormal_ = std::move(factor);
     }
   }
 
@@ -87,7 +94,7 @@ class RbonRegression {
     if (!wide) add_product<Scalar>(view(earlier), view(basis), view(sides));
     for (Index first = 0; first < outputs.rows(); first += 2000) {
       const Index count = std::min<Index>(2000, outputs.rows() - first);
-      const Matrix<double> left = add_functions(coordinates.middleRows(first, count), weights.segment(first, count));
+      const Matrix<double> left = add_functions(first, coordinates.middleRows(first, count), weights.segment(first, count));
       if (wide) sides.middleCols(basis.rows() + first, count) = left;
       if (!wide) add_product<Scalar>(view(left), view(outputs).middle_rows(first, count), view(sides));
     }
@@ -115,7 +122,8 @@ class RbonRegression {
     landmarks.reach = reach > 0 ? reach : 1e-6;
   }
 
-  void add_centres(const Matrix<double>& points, double tolerance) {
+  /// Returns the orthonormalised Gaussians at the points, one a row.
+  Matrix<double> add_centres(const Matrix<double>& points, double tolerance) {
     Gaussians& gaussians = branch_.gaussians;
     Matrix<double> factor = gaussians.at(points);
     solve_transposed(view(kernel_factor_), view(factor));
@@ -124,17 +132,18 @@ class RbonRegression {
     kernel_factor_ = padded(kernel_factor_, size, size);
     gaussians.centres = padded(gaussians.centres, points.cols(), size);
     gaussians.spreads.setConstant(size, memory_.width);
-    for (Index c = known_centres_; c < size; ++c) {
-      kernel_factor_.col(c) = factor.col(added[c - known_centres_]);
-      gaussians.centres.col(c) = points.row(added[c - known_centres_]).transpose();
+    for (Index c = known_centres_; c < size; ++c) gaussians.centres.col(c) = points.row(added[c - known_centres_]).transpose();
+    for (Index i = 0; i < size; ++i) {
+      for (Index c = std::max(i, known_centres_); c < size; ++c) kernel_factor_(i, c) = factor(i, added[c - known_centres_]);
     }
+    return factor;
   }
 
   /// Makes room for the new features. Returns the earlier right sides, as coefficients of the earlier basis.
   Matrix<double> restore_normal_equations() {
     const Index size = branch_.features();
     const Index terms = branch_.linear_terms();
-    normal_ = Matrix<double>::Zero(size, size);
+    normal_ = large_zeros(size, size);
     for (Index k = 1; k < size; ++k) normal_(k, k) = k <= terms ? memory_.linear_ridge : memory_.ridge;
     const Index known = branch_.mixing.rows();
     const auto place = [&](Index k) { return k <= known_terms_ ? k : k + terms - known_terms_; };
@@ -151,15 +160,21 @@ class RbonRegression {
   }
 
   /// Adds their features to the normal matrix, and returns the matrix that takes their outputs to the right sides.
-  Matrix<double> add_functions(const Matrix<double>& coordinates, const RowVector<double>& weights) {
+  Matrix<double> add_functions(Index first, const Matrix<double>& coordinates, const RowVector<double>& weights) {
     const Index terms = coordinates.cols();
     const Index centres = branch_.gaussians.size();
-    Matrix<double> features = Matrix<double>::Ones(branch_.features(), coordinates.rows());
+    Matrix<double> features = large_matrix<double>(branch_.features(), coordinates.rows());
+    features.row(0).setOnes();
     transpose(view(coordinates), view(features).middle_rows(1, terms));
-    features.bottomRows(centres) = branch_.gaussians.at(scaled_columns(coordinates, branch_.span->metric));
-    solve_transposed(view(kernel_factor_), view(features).middle_rows(1 + terms, centres));
+    const View<double> gaussians = view(features).middle_rows(1 + terms, centres);
+    if (orthonormal_.size() > 0) {
+      copy_entries(view(orthonormal_).middle_cols(first, gaussians.cols), gaussians);
+    } else {
+      copy_entries(view(branch_.gaussians.at(scaled_columns(coordinates, branch_.span->metric))), gaussians);
+      solve_transposed(view(kernel_factor_), gaussians);
+    }
     features = scaled_columns(std::move(features), weights);
-    normal_ += gram_matrix(transpose_of(features));
+    add_gram(view(transpose_of(features)), normal_);
     return scaled_columns(std::move(features), weights);
   }
 
@@ -220,7 +235,10 @@ class RbonRegression {
 
   RbonBranch branch_;
   RbonMemory memory_;
-  Matrix<double> kernel_factor_, normal_;
+  Matrix<double> kernel_factor_;
+  Matrix<double> normal_;  ///< its upper triangle
+  /// The orthonormalised Gaussians of the new functions, if choosing the centres gave them all.
+  Matrix<double> orthonormal_;
   Index known_terms_, known_centres_;
 };
 

@@ -44,10 +44,13 @@ struct RbonSettings {
   }
 };
 
-inline Matrix<double> gaussians_of(const Matrix<double>& squared_distances, double width) {
-  Matrix<double> values = squared_distances * (-0.5 / (width * width));
-  Gaussians::exponentiate(values);
-  return values;
+inline Matrix<double> gaussians_of(Matrix<double> squared_distances, double width) {
+  parallel_blocks(squared_distances.size(), 1 << 13, [&](Index first, Index count) {
+    auto values = flat(View<double>{squared_distances.data() + first, 1, count});
+    values *= -0.5 / (width * width);
+    Gaussians::exponentiate(values);
+  });
+  return squared_distances;
 }
 
 /// Adds centres from the rows of `points` until the Gaussians of all others are nearly combinations of theirs.

@@ -86,7 +86,8 @@ inline Matrix<double> solve_shifted(Matrix<double> a, double shift, Matrix<doubl
 /// inverse(U'), which is lower triangular.
 inline Matrix<double> inverse_transposed(const Matrix<double>& upper) {
   const Index n = upper.rows();
-  Matrix<double> inverse = Matrix<double>::Identity(n, n);
+  Matrix<double> inverse = large_zeros(n, n);
+  for (Index i = 0; i < n; ++i) inverse(i, i) = 1;
   parallel_blocks(n, 96, [&](Index first, Index count) {
     solve_transposed(view(upper).middle_rows(first, n - first).middle_cols(first, n - first),
                      view(inverse).middle_rows(first, n - first).middle_cols(first, count));

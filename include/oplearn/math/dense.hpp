@@ -5,6 +5,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "oplearn/core/large_matrix.hpp"
 #include "oplearn/core/parallel.hpp"
 #include "oplearn/math/gram.hpp"
 #include "oplearn/math/short_rows.hpp"
@@ -48,7 +49,7 @@ void add_product(LeftFactor<double> a, ConstView<Scalar> b, View<double> c) {
 
 /// a b.
 inline Matrix<double> product(View<const double> a, View<const double> b) {
-  Matrix<double> c = Matrix<double>::Zero(a.rows, b.cols);
+  Matrix<double> c = large_zeros(a.rows, b.cols);
   add_product(a, b, view(c));
   return c;
 }
@@ -56,21 +57,23 @@ inline Matrix<double> product(const Matrix<double>& a, const Matrix<double>& b) 
 
 /// a' b.
 inline Matrix<double> transposed_product(View<const double> a, View<const double> b) {
-  Matrix<double> c = Matrix<double>::Zero(a.cols, b.cols);
+  Matrix<double> c = large_zeros(a.cols, b.cols);
   add_product(transposed(a), b, view(c));
   return c;
 }
 
 inline Matrix<double> transpose_of(View<const double> values) {
-  Matrix<double> result(values.cols, values.rows);
-  transpose(values, view(result));
+  Matrix<double> result = large_matrix<double>(values.cols, values.rows);
+  parallel_blocks(values.cols, 64 * (1 + 1024 / (values.rows + 1)), [&](Index first, Index count) {
+    transpose(values.middle_cols(first, count), view(result).middle_rows(first, count));
+  });
   return result;
 }
 inline Matrix<double> transpose_of(const Matrix<double>& values) { return transpose_of(view(values)); }
 
 /// a' a, at half the cost of the product.
 inline Matrix<double> gram_matrix(const Matrix<double>& a) {
-  Matrix<double> gram = Matrix<double>::Zero(a.cols(), a.cols());
+  Matrix<double> gram = large_zeros(a.cols(), a.cols());
   add_gram(view(a), gram);
   for (Index first = 0; first < a.cols(); first += 32) {
     for (Index j = first + 1; j < a.cols(); ++j) {
@@ -108,7 +111,7 @@ inline Matrix<double> scaled_columns(Matrix<double> values, const RowVector<doub
 
 /// `values` at the top left of a larger matrix of zeros.
 inline Matrix<double> padded(const Matrix<double>& values, Index rows, Index columns) {
-  Matrix<double> larger = Matrix<double>::Zero(rows, columns);
+  Matrix<double> larger = large_zeros(rows, columns);
   copy_entries(view(values), view(larger).middle_rows(0, values.rows()).middle_cols(0, values.cols()));
   return larger;
 }
@@ -159,8 +162,8 @@ inline void squared_distances(View<const double> rows, View<const double> column
 }
 
 inline Matrix<double> squared_distances(const Matrix<double>& rows, const Matrix<double>& columns) {
-  Matrix<double> distances(rows.rows(), columns.cols());
-  parallel_blocks(rows.rows(), 256, [&](Index first, Index count) {
+  Matrix<double> distances = large_matrix<double>(rows.rows(), columns.cols());
+  parallel_blocks(rows.rows(), 64, [&](Index first, Index count) {
     squared_distances(view(rows).middle_rows(first, count), view(columns), view(distances).middle_rows(first, count));
   });
   return distances;

@@ -50,6 +50,8 @@ class Forecaster {
     parts_.scalers.inputs.check(shape().inputs);
     if (parts_.held_out) parts_.held_out->check(shape());
     output_scaler_ = parts_.scalers.measured.head(shape().outputs);
+    forecast_scaler_ = output_scaler_.repeated(shape().horizon);
+    window_scalers_ = {parts_.scalers.measured.repeated(shape().history + 1), parts_.scalers.inputs.repeated(shape().span())};
     shared_ = network_->shared_values(parts_.parameters);
   }
 
@@ -88,7 +90,7 @@ class Forecaster {
       signals.write_window(shape(), origins[i], window);
       scale_window(window);
     });
-    output_scaler_.undo(forecasts.data(), forecasts.data(), forecasts.size());
+    forecast_scaler_.undo(forecasts.data(), forecasts.data(), forecasts.size());
     return forecasts;
   }
 
@@ -125,8 +127,8 @@ class Forecaster {
  private:
   void scale_window(Scalar* window) const {
     const Index split = shape().measured_at(1);
-    parts_.scalers.measured.apply(window, window, split);
-    parts_.scalers.inputs.apply(window + split, window + split, shape().window_size() - split);
+    window_scalers_.measured.apply(window, window, split);
+    window_scalers_.inputs.apply(window + split, window + split, shape().window_size() - split);
   }
 
   RowVector<Scalar> scaled_window(const Matrix<Scalar>& measured, const Matrix<Scalar>& inputs) const {
@@ -148,7 +150,8 @@ class Forecaster {
 
   Parts parts_;
   std::shared_ptr<const ForecastNetwork<Scalar>> network_;
-  Scaler<Scalar> output_scaler_;
+  Scaler<Scalar> output_scaler_, forecast_scaler_;
+  SignalScalers<Scalar> window_scalers_;
   Vector<Scalar> shared_;
 };
 

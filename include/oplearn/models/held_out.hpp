@@ -1,13 +1,34 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cmath>
+#include <cstdint>
+#include <numeric>
 #include <vector>
 
+#include "oplearn/core/parallel.hpp"
 #include "oplearn/data/forecast_scores.hpp"
 #include "oplearn/data/forecasting.hpp"
 
 namespace oplearn {
+namespace detail {
+
+/// Numbers without a sign have the order of their bits, and sorting a byte at a time mispredicts no comparisons.
+inline void sort_sizes(std::vector<double>& sizes) {
+  std::vector<double> sorted(sizes.size());
+  for (int shift = 0; shift < 64; shift += 8) {
+    const auto byte_of = [shift](double size) { return std::bit_cast<std::uint64_t>(size) >> shift & 255; };
+    std::array<std::size_t, 257> starts{};
+    for (const double size : sizes) ++starts[byte_of(size) + 1];
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    for (const double size : sizes) sorted[starts[byte_of(size)]++] = size;
+    sizes.swap(sorted);
+  }
+}
+
+}  // namespace detail
 
 /// What a fit learnt about its own errors, from forecasts of rows that were not trained on.
 struct HeldOut {
@@ -23,11 +44,12 @@ struct HeldOut {
     const Index count = errors.rows();
     HeldOut result{std::move(scores), Matrix<double>(std::min(count, rank_limit), errors.cols())};
     const Index kept = result.sorted_errors.rows();
-    for (Index j = 0; j < errors.cols(); ++j) {
-      Vector<double> sizes = errors.col(j).cwiseAbs();
-      std::sort(sizes.begin(), sizes.end());
-      for (Index i = 0; i < kept; ++i) result.sorted_errors(i, j) = sizes(divide_up((i + 1) * count, kept) - 1);
-    }
+    parallel_for(errors.cols(), [&](Index j) {
+      std::vector<double> sizes(count);
+      for (Index i = 0; i < count; ++i) sizes[i] = std::abs(errors(i, j));
+      detail::sort_sizes(sizes);
+      for (Index i = 0; i < kept; ++i) result.sorted_errors(i, j) = sizes[divide_up((i + 1) * count, kept) - 1];
+    });
     return result;
   }
 

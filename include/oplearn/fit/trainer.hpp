@@ -79,6 +79,11 @@ class Descent {
   void select_batch() {
     const Index size = options_.batch_size;
     if (size == 0 || size >= sample_count_) return;
+    if (options_.iterations <= sample_count_ / size / 16) {  // repeats are rare, and a shuffle would cost more than all steps
+      order_.resize(size);
+      for (Index& sample : order_) sample = random_.below(sample_count_);
+      return loss_.select(order_);
+    }
     const Index place = steps_ % (sample_count_ / size);
     if (place == 0) order_ = random_.permutation(sample_count_);
     loss_.select(std::span(order_).subspan(place * size, size));

@@ -42,10 +42,15 @@ void blank_missing_codes(TimeSeries<Scalar>& log, const std::optional<std::vecto
   Matrix<Scalar>& values = log.values;
   // One pass along the rows clears most channels, as a code that stands apart is the least or the greatest value.
   std::vector<Scalar> least(values.cols()), greatest(values.cols());
-  for (Index row = 0; row < values.rows(); ++row) {
+  for (Index first = 0; first < values.rows(); first += 32) {
     for (Index channel = 0; channel < values.cols(); ++channel) {
-      least[channel] = std::min(least[channel], values(row, channel));
-      greatest[channel] = std::max(greatest[channel], values(row, channel));
+      Scalar low = 0, high = 0;
+      for (Index row = first; row < std::min(first + 32, values.rows()); ++row) {
+        low = std::min(low, values(row, channel));
+        high = std::max(high, values(row, channel));
+      }
+      least[channel] = std::min(least[channel], low);
+      greatest[channel] = std::max(greatest[channel], high);
     }
   }
   Index total = 0;

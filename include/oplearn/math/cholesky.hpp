@@ -18,6 +18,9 @@ inline constexpr Index triangular_panel = 24;
 
 inline auto row_of(View<double> values, Index i) { return Eigen::Map<RowVector<double>>(values.row(i), values.cols); }
 
+/// Right sides for one thread. A small solve is not worth another.
+inline Index solve_width(View<double> b) { return b.rows * b.rows * b.cols < (1 << 19) ? b.cols + 1 : 192; }
+
 /// A zero pivot marks an unknown that was dropped.
 inline double reciprocal_or_zero(double pivot) { return pivot > 0 ? 1 / pivot : 0; }
 
@@ -44,7 +47,7 @@ inline Matrix<double> cholesky(Matrix<double> a) {
 
 /// b = inverse(U') b.
 inline void solve_transposed(View<const double> upper, View<double> b) {
-  parallel_blocks(b.cols, 192, [&](Index column, Index width) {
+  parallel_blocks(b.cols, detail::solve_width(b), [&](Index column, Index width) {
     const View<double> x = b.middle_cols(column, width);
     for (Index first = 0; first < b.rows; first += detail::triangular_panel) {
       const Index count = std::min(detail::triangular_panel, b.rows - first);
@@ -60,7 +63,7 @@ inline void solve_transposed(View<const double> upper, View<double> b) {
 
 /// b = inverse(U) b.
 inline void solve_upper(View<const double> upper, View<double> b) {
-  parallel_blocks(b.cols, 192, [&](Index column, Index width) {
+  parallel_blocks(b.cols, detail::solve_width(b), [&](Index column, Index width) {
     const View<double> x = b.middle_cols(column, width);
     for (Index end = b.rows; end > 0; end -= detail::triangular_panel) {
       const Index first = std::max<Index>(0, end - detail::triangular_panel);

@@ -26,21 +26,23 @@ View<const double> in_double(View<const Scalar> values, Matrix<double>& scratch)
 /// c += a b.
 template <class Scalar = double>
 void add_product(LeftFactor<double> a, ConstView<Scalar> b, View<double> c) {
+  if (c.rows == 0) return;
   // With few rows the product waits for b to come from memory, which is fastest along a few long rows at a time.
   const bool streams = c.rows <= 32 && c.cols >= 2048;
-  const Index height = 96;
+  const Index height = divide_up(c.rows, std::max<Index>(1, divide_up(c.rows, 128)));
   const Index width = streams ? 1024 : 192;
   const Index depth = streams ? 16 : 256;
   const Index across = divide_up(c.cols, width);
-  parallel_for(divide_up(c.rows, height) * across, [&](Index block) {
+  share_if_large(c.rows * c.cols * b.rows, divide_up(c.rows, height) * across, [&](Index block) {
     const Index i = block / across * height;
     const Index j = block % across * width;
     const View<double> part =
         c.middle_rows(i, std::min(height, c.rows - i)).middle_cols(j, std::min(width, c.cols - j));
+    LeftFactor<double> left = a;
+    left.data += i * a.row_stride;
+    if (!streams && part.rows >= 24) return add_packed_product(left, b.middle_cols(j, part.cols), part);
     Matrix<double> scratch;
-    for (Index k = 0; k < b.rows; k += depth) {
-      LeftFactor<double> left = a;
-      left.data += i * a.row_stride + k * a.column_stride;
+    for (Index k = 0; k < b.rows; k += depth, left.data += depth * a.column_stride) {
       multiply_add(left, in_double(b.middle_rows(k, std::min(depth, b.rows - k)).middle_cols(j, part.cols), scratch),
                    part);
     }
@@ -58,7 +60,9 @@ inline Matrix<double> product(const Matrix<double>& a, const Matrix<double>& b) 
 /// a' b.
 inline Matrix<double> transposed_product(View<const double> a, View<const double> b) {
   Matrix<double> c = large_zeros(a.cols, b.cols);
-  add_product(transposed(a), b, view(c));
+  sum_over_rows(b.rows, view(c), [&](Index first, Index count, View<double> sum) {
+    add_product(transposed(a.middle_rows(first, count)), b.middle_rows(first, count), sum);
+  });
   return c;
 }
 
@@ -122,27 +126,36 @@ namespace detail {
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wignored-attributes"
 
+/// `Rows` x `Count` registers of `Size` distances, at row i and column j.
+template <int Rows, int Size, int Count>
+EIGEN_ALWAYS_INLINE void squared_distance_tile(View<const double> rows, View<const double> columns,
+                                               View<double> distances, Index i, Index j) {
+  using Packet = simd::Packet<double, Size>;
+  constexpr Index lanes = simd::lanes<Packet>;
+  Packet sums[Rows * Count];
+#pragma GCC unroll 16
+  for (int s = 0; s < Rows * Count; ++s) sums[s] = simd::pset1<Packet>(0.0);
+  for (Index k = 0; k < columns.rows; ++k) {
+#pragma GCC unroll 16
+    for (int s = 0; s < Rows * Count; ++s) {
+      const Packet gap = simd::psub(simd::ploadu<Packet>(&columns(k, j + s % Count * lanes)),
+                                    simd::pset1<Packet>(rows(i + s / Count, k)));
+      sums[s] = simd::pmadd(gap, gap, sums[s]);
+    }
+  }
+#pragma GCC unroll 16
+  for (int s = 0; s < Rows * Count; ++s) simd::pstoreu(&distances(i + s / Count, j + s % Count * lanes), sums[s]);
+}
+
 /// Columns from j on: strips of `Count` registers of `Size` values, then narrower ones.
 template <int Size, int Count>
 void squared_distance_strips(View<const double> rows, View<const double> columns, View<double> distances, Index j) {
-  using Packet = simd::Packet<double, Size>;
-  constexpr Index lanes = simd::lanes<Packet>;
+  constexpr Index lanes = simd::lanes<simd::Packet<double, Size>>;
+  constexpr int height = Count == 4 ? simd::registers / 8 : 1;
   for (; j + Count * lanes <= columns.cols; j += Count * lanes) {
-    for (Index i = 0; i < rows.rows; ++i) {
-      Packet sums[Count];
-#pragma GCC unroll 4
-      for (int n = 0; n < Count; ++n) sums[n] = simd::pset1<Packet>(0.0);
-      for (Index k = 0; k < columns.rows; ++k) {
-#pragma GCC unroll 4
-        for (int n = 0; n < Count; ++n) {
-          const Packet gap =
-              simd::psub(simd::ploadu<Packet>(&columns(k, j + n * lanes)), simd::pset1<Packet>(rows(i, k)));
-          sums[n] = simd::pmadd(gap, gap, sums[n]);
-        }
-      }
-#pragma GCC unroll 4
-      for (int n = 0; n < Count; ++n) simd::pstoreu(&distances(i, j + n * lanes), sums[n]);
-    }
+    Index i = 0;
+    for (; height > 1 && i + height <= rows.rows; i += height) squared_distance_tile<height, Size, Count>(rows, columns, distances, i, j);
+    for (; i < rows.rows; ++i) squared_distance_tile<1, Size, Count>(rows, columns, distances, i, j);
   }
   if constexpr (Count > 1) {
     squared_distance_strips<Size, Count / 2>(rows, columns, distances, j);

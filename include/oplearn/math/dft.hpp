@@ -1,7 +1,9 @@
 // The discrete Fourier transform of any size in O(n log n): X_k = sum_j x_j exp(-2 pi i j k / n).
 #pragma once
 
+#include <cmath>
 #include <complex>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -40,6 +42,10 @@ inline void transform_lines(const LaneDft& plan, Index count, DftLines from, Dft
         for (Index i = 0; i < lanes; ++i) line[i] = where.line(std::min(first + i, count - 1));
         Phasors* value = values.data();
         for (Index at = 0, end = size * where.step; at < end; at += where.step, ++value) {
+          // The processor does not foresee steps of a page or more.
+          if (where.step >= 256 && at + 16 * where.step < end) {
+            for (const Index i : {Index{0}, lanes / 2, lanes - 1}) __builtin_prefetch(line[i] + at + 16 * where.step);
+          }
 #pragma GCC unroll 8
           for (Index i = lanes - 1; i >= 0; --i) visit(*value, i, line[i][at]);
         }
@@ -131,17 +137,24 @@ inline Matrix<double> dft_of_real_rows(const Matrix<double>& rows, const std::ve
   // Two rows go together, as the real and the imaginary part. Their symmetry about frequency 0 parts them again.
   const Index count = rows.rows(), size = rows.cols();
   Matrix<std::complex<double>> pairs = large_matrix<std::complex<double>>(divide_up(count, 2), size);
-  const auto for_each_pair = [&](const auto& visit) {
-    parallel_blocks(pairs.rows(), 1 + 16384 / size, [&](Index first, Index some) {
-      for (Index pair = first; pair < first + some; ++pair) visit(&pairs(pair, 0), 2 * pair, 2 * pair + 1 < count);
+  // Calls visit(pair, its first row, its second or the first again, first value, end).
+  const auto for_each_stretch = [&](const auto& visit) {
+    parallel_blocks(pairs.size(), 1 << 14, [&](Index start, Index some) {
+      for (Index pair = start / size; pair * size < start + some; ++pair) {
+        visit(&pairs(pair, 0), 2 * pair, std::min(2 * pair + 1, count - 1), std::max<Index>(0, start - pair * size),
+              std::min(size, start + some - pair * size));
+      }
     });
   };
   // Rows of unlike sizes must not take on each other's rounding errors.
-  Vector<double> scales(count);
-  for_each_pair([&](std::complex<double>* pair, Index row, bool both) {
-    for (Index i = row; i <= row + both; ++i) scales[i] = std::max(rows.row(i).cwiseAbs().maxCoeff(), 1e-300);
-    const double a = 1 / scales[row], b = both ? 1 / scales[row + 1] : 0;
-    for (Index k = 0; k < size; ++k) pair[k] = {a * rows(row, k), b * rows(row + both, k)};
+  Vector<double> scales = Vector<double>::Ones(count);
+  parallel_blocks(count - count % 2, 1 + (1 << 15) / size, [&](Index first, Index some) {
+    for (Index i = first; i < first + some; ++i) scales[i] = std::max(rows.row(i).cwiseAbs().maxCoeff(), 1e-300);
+  });
+  for_each_stretch([&](std::complex<double>* pair, Index row, Index other, Index first, Index end) {
+    const double a = 1 / scales[row], b = other > row ? 1 / scales[other] : 0;
+    const double *real = &rows(row, 0), *imaginary = &rows(other, 0);
+    for (Index k = first; k < end; ++k) pair[k] = {a * real[k], b * imaginary[k]};
   });
   dft_rows(pairs, shape);
 
@@ -157,18 +170,21 @@ inline Matrix<double> dft_of_real_rows(const Matrix<double>& rows, const std::ve
   require(std::ssize(mirrors) * length == size, "a grid of ", join(shape, " x "), " points does not have ", size,
           " values");
   Matrix<double> parts = large_matrix<double>(2 * count, size);
-  for_each_pair([&](const std::complex<double>* pair, Index row, bool both) {
-    const double a = scales[row] / 2, b = scales[row + both] / 2;
-    for (Index line = 0, at = 0; at < size; ++line) {
-      for (Index k = 0; k < length; ++k, ++at) {
-        const std::complex<double> z = pair[at], mirrored = pair[mirrors[line] * length + (k > 0 ? length - k : 0)];
-        parts(row, at) = a * (z.real() + mirrored.real());
-        parts(count + row, at) = a * (z.imag() - mirrored.imag());
-        if (!both) continue;
-        parts(row + 1, at) = b * (z.imag() + mirrored.imag());
-        parts(count + row + 1, at) = b * (mirrored.real() - z.real());
+  for_each_stretch([&](const std::complex<double>* pair, Index row, Index other, Index first, Index end) {
+    const auto take = [&](Index to, const auto& part) {
+      double *real = &parts(to, 0), *imaginary = &parts(count + to, 0);
+      const double scale = scales[to] / 2;
+      for (Index line = first / length, at = first; at < end; ++line) {
+        const Index start = line * length, mirror = mirrors[line] * length, stop = std::min(end, start + length);
+        for (; at < stop; ++at) {
+          const std::complex<double> value = part(pair[at], conj(pair[mirror + (at > start ? length + start - at : 0)]));
+          real[at] = scale * value.real();
+          imaginary[at] = scale * value.imag();
+        }
       }
-    }
+    };
+    take(row, std::plus<>());
+    if (other > row) take(other, [](auto a, auto b) { return std::complex((a - b).imag(), (b - a).real()); });
   });
   return parts;
 }

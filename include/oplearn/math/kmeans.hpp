@@ -1,7 +1,9 @@
 // Lloyd's k-means from k-means++ starts.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "oplearn/core/random.hpp"
@@ -17,28 +19,72 @@ struct Clusters {
 
 namespace detail {
 
-/// Brings the labels and distances up to date, calling moved(point, from) after each change of label.
-/// `columns` holds one point a column.
-template <class Moved>
-void assign_points(const Matrix<double>& columns, Clusters& clusters, const Moved& moved) {
-  constexpr Index block = 256;
-  Matrix<double> distances(clusters.centres.rows(), block);
-  for (Index first = 0; first < columns.cols(); first += block) {
-    const Index count = std::min(block, columns.cols() - first);
-    squared_distances(view(clusters.centres), view(columns).middle_cols(first, count), view(distances));
-    auto nearest = clusters.distances.segment(first, count);
-    nearest = distances.row(0).head(count).transpose();
-    for (Index c = 1; c < distances.rows(); ++c) nearest = nearest.cwiseMin(distances.row(c).head(count).transpose());
+/// Finds points' nearest centres. After Hamerly, it looks again only at those whose second nearest centre may have
+/// caught up since.
+class Assignment {
+ public:
+  /// One point a row. `clusters` has a label for each.
+  Assignment(const Matrix<double>& points, Clusters& clusters)
+      : points_(points),
+        clusters_(clusters),
+        leads_(points.rows()),
+        columns_(large_zeros(points.cols(), block)),
+        distances_(clusters.centres.rows(), block) {}
+
+  /// After each centre has moved by at most its entry of `moves`; infinite ones also bring all distances up to date.
+  /// Calls moved(point, from) after each change of label.
+  template <class Moved>
+  void update(const Vector<double>& moves, const Moved& moved) {
+    const double most = moves.maxCoeff();
+    std::array<Index, block + 1> doubtful;
+    Index count = 0;
+    for (Index i = 0; i < points_.rows(); ++i) {
+      doubtful[count] = i;
+      leads_[i] -= moves[clusters_.labels[i]] + most;
+      count += leads_[i] > 0 ? 0 : 1;
+      if (count == block) measure(doubtful.data(), std::exchange(count, 0), moved);
+    }
+    measure(doubtful.data(), count, moved);
+  }
+  template <class Moved>
+  void update_all(const Moved& moved) {
+    update(Vector<double>::Constant(distances_.rows(), infinity<>), moved);
+  }
+
+ private:
+  static constexpr Index block = 64;
+  using Block = Eigen::Array<double, block, 1>;
+
+  template <class Moved>
+  void measure(const Index* places, Index count, const Moved& moved) {
     for (Index i = 0; i < count; ++i) {
-      Index& label = clusters.labels[first + i];
-      if (!(distances(label, i) > nearest[i])) continue;
-      const Index from = label;
-      label = 0;
-      while (distances(label, i) > nearest[i]) ++label;
-      moved(first + i, from);
+      const double* const point = view(points_).row(places[i]);
+      for (Index k = 0; k < points_.cols(); ++k) columns_.data()[k * block + i] = point[k];
+    }
+    squared_distances(view(clusters_.centres), view(columns_), view(distances_));
+    Block nearest = Block::Constant(infinity<>), second = nearest;
+    for (Index c = 0; c < distances_.rows(); ++c) {
+      const Eigen::Map<const Block> row(&distances_(c, 0));
+      second = second.min(nearest.max(row));
+      nearest = nearest.min(row);
+    }
+    const Block leads = (1 - 1e-9) * second.sqrt() - nearest.sqrt();
+    for (Index i = 0; i < count; ++i) {
+      leads_[places[i]] = leads[i];
+      clusters_.distances[places[i]] = nearest[i];
+      Index& label = clusters_.labels[places[i]];
+      if (!(distances_(label, i) > nearest[i])) continue;
+      const Index from = std::exchange(label, 0);
+      while (distances_(label, i) > nearest[i]) ++label;
+      moved(places[i], from);
     }
   }
-}
+
+  const Matrix<double>& points_;
+  Clusters& clusters_;
+  std::vector<double> leads_;  ///< by how much, at least, each point is nearer to its centre than to any other
+  Matrix<double> columns_, distances_;
+};
 
 /// Each next centre is the best of a few points, drawn in proportion to their squared distances from the centres
 /// so far. There are fewer than `count` if the distinct points run out.
@@ -65,8 +111,7 @@ inline Matrix<double> starting_centres(const Matrix<double>& points, const Matri
 }
 
 /// Stops when the centres' squared moves add up to no more than `tolerance`.
-inline Clusters lloyd(const Matrix<double>& points, const Matrix<double>& columns, Matrix<double> start,
-                      double tolerance) {
+inline Clusters lloyd(const Matrix<double>& points, Matrix<double> start, double tolerance) {
   Clusters clusters{std::move(start), std::vector<Index>(points.rows()), Vector<double>(points.rows())};
   Matrix<double> sums = Matrix<double>::Zero(clusters.centres.rows(), points.cols());
   std::vector<double> sizes(sums.rows());
@@ -74,11 +119,17 @@ inline Clusters lloyd(const Matrix<double>& points, const Matrix<double>& column
     for (Index k = 0; k < points.cols(); ++k) sums(cluster, k) += sign * points(point, k);
     sizes[cluster] += sign;
   };
-  assign_points(columns, clusters, [](Index, Index) {});
+  const auto recount = [&](Index point, Index from) {
+    count_in(point, from, -1);
+    count_in(point, clusters.labels[point], 1);
+  };
+  Assignment assignment(points, clusters);
+  assignment.update_all([](Index, Index) {});
   for (Index i = 0; i < points.rows(); ++i) count_in(i, clusters.labels[i], 1);
   double moves = infinity<>;
   for (int iteration = 0; iteration < 300 && moves > tolerance; ++iteration) {
     Matrix<double> centres(sums.rows(), sums.cols());
+    if (std::find(sizes.begin(), sizes.end(), 0) != sizes.end()) assignment.update_all(recount);
     for (Index c = 0; c < sums.rows(); ++c) {
       if (sizes[c] > 0) {
         centres.row(c) = sums.row(c) / sizes[c];
@@ -89,13 +140,12 @@ inline Clusters lloyd(const Matrix<double>& points, const Matrix<double>& column
         centres.row(c) = points.row(worst);
       }
     }
-    moves = (centres - clusters.centres).squaredNorm();
+    const Vector<double> steps = (centres - clusters.centres).rowwise().norm();
+    moves = steps.squaredNorm();
     clusters.centres.swap(centres);
-    assign_points(columns, clusters, [&](Index point, Index from) {
-      count_in(point, from, -1);
-      count_in(point, clusters.labels[point], 1);
-    });
+    assignment.update(steps, recount);
   }
+  assignment.update_all([](Index, Index) {});
   return clusters;
 }
 
@@ -104,7 +154,7 @@ inline Clusters lloyd(const Matrix<double>& points, const Matrix<double>& column
 /// The points, one a row, grouped by their nearest centre.
 inline Clusters clusters_around(const Matrix<double>& points, Matrix<double> centres) {
   Clusters clusters{std::move(centres), std::vector<Index>(points.rows()), Vector<double>(points.rows())};
-  detail::assign_points(transpose_of(points), clusters, [](Index, Index) {});
+  detail::Assignment(points, clusters).update_all([](Index, Index) {});
   return clusters;
 }
 
@@ -118,7 +168,7 @@ inline Clusters kmeans(const Matrix<double>& points, Index count, Index starts, 
   std::vector<Clusters> results(starts);
   parallel_for(starts, [&](Index start) {
     Random random(seed, start);
-    results[start] = detail::lloyd(points, columns, detail::starting_centres(points, columns, count, random),
+    results[start] = detail::lloyd(points, detail::starting_centres(points, columns, count, random),
                                    1e-4 * scatter / static_cast<double>(points.size()));
   });
   return std::move(*std::min_element(results.begin(), results.end(), [](const Clusters& a, const Clusters& b) {

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 PEERS = Path(__file__).parent / "peers"
-SCRIPTS = ["networks", "casadi_forecast", "rbon", "files"]
+SCRIPTS = ["networks", "casadi_forecast", "numerics", "rbon", "files", "command"]
 MICROSECONDS = {"ns": 1e-3, "us": 1.0, "ms": 1e3, "s": 1e6}
 
 

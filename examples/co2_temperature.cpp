@@ -5,7 +5,7 @@
 #include "oplearn/fit/rbon.hpp"
 
 int main(int argc, char** argv) try {
-  oplearn::require(argc == 2, "give the folder that holds co2_global_temperature.csv (see docs/results-rbon.md)");
+  oplearn::require(argc == 2, "give the folder that holds co2_global_temperature.csv (see docs/data.md)");
   const auto years = climate_years(argv[1], false);
   const auto past = years.slice(0, years.functions() - 5);
   const auto recent = years.slice(past.functions(), 5);

@@ -15,7 +15,7 @@ inline bool add_rbon_cases(const std::string& name, benchmarks::Task (*make)(ben
     const benchmarks::Task problem = make({});
     const RbonOptions options = as_published ? paper(problem) : RbonOptions{};
     for ([[maybe_unused]] auto iteration : state) benchmark::DoNotOptimize(fit(problem.training, options));
-    state.counters["error"] = evaluate(fit(problem.training, options).model, problem.tests[0].data).error.mean;
+    state.counters["test_error"] = evaluate(fit(problem.training, options).model, problem.tests[0].data).error.mean;
   };
   const auto time_predict = [=](benchmark::State& state) {
     const benchmarks::Task problem = make({});

@@ -81,9 +81,29 @@ TEST_CASE("k-means finds separate clusters, with each centre at its points' mean
   CHECK(kmeans(points.topRows(4).replicate(5, 1), 9, 2, 0).centres.rows() == 4);
 }
 
+TEST_CASE("k-means ends where plain Lloyd steps do, though it skips most points") {
+  const Matrix<double> points = Random(2).normal_matrix(500, 2);
+  Matrix<double> centres = points.topRows(7);
+  for (int step = 0; step < 100; ++step) {
+    const Matrix<double> distances = squared_distances(points, transpose_of(centres));
+    Matrix<double> members = Matrix<double>::Zero(7, 500);
+    for (Index i = 0; i < 500; ++i) members(std::min_element(&distances(i, 0), &distances(i, 6) + 1) - &distances(i, 0), i) = 1;
+    centres = product(members, points);
+    for (Index c = 0; c < 7; ++c) centres.row(c) /= members.row(c).sum();
+  }
+  CHECK(relative_difference(detail::lloyd(points, points.topRows(7), 0).centres, centres) < 1e-13);
+}
+
+TEST_CASE("products over many rows, which threads share, equal the plain sums") {
+  const Matrix<double> a = Random(1).normal_matrix(2051, 35);
+  const Matrix<double> expected = product(transpose_of(a), a);
+  CHECK(relative_difference(gram_matrix(a), expected) < 1e-14);
+  CHECK(relative_difference(transposed_product(view(a), view(a)), expected) < 1e-14);
+}
+
 TEST_CASE("an empty cluster moves to the point that is served worst") {
   const Matrix<double> points{{0}, {1}, {10}};
-  CHECK(detail::lloyd(points, transpose_of(points), Matrix<double>{{1}, {100}}, 0).centres ==
+  CHECK(detail::lloyd(points, Matrix<double>{{1}, {100}}, 0).centres ==
         Matrix<double>{{0.5}, {10}});
 }
 

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 PEERS = Path(__file__).parent / "peers"
-SCRIPTS = ["networks", "casadi_forecast", "numerics", "rbon", "files", "command"]
+SCRIPTS = ["networks", "casadi_forecast", "numerics", "rbon", "files", "command", "memory"]
 MICROSECONDS = {"ns": 1e-3, "us": 1.0, "ms": 1e3, "s": 1e6}
 
 
@@ -65,6 +65,17 @@ def row(case: str, timings: list[Timing]) -> str:
     return f"| `{case}` | {duration(ours.us)} | {peer.who} | {duration(peer.us)} | {peer.us / ours.us:.1f} | {share} |"
 
 
+def memory_table(pattern: str, programs: Path) -> str:
+    lines = ["| Job | Values | Peak memory | Ratio | Time | With a tenth of the data |\n|---|---|---|---|---|---|"]
+    for line in output_of(sys.executable, PEERS / "memory.py", pattern, OPLEARN_PROGRAMS=str(programs)).splitlines():
+        job = json.loads(line)
+        sizes = (
+            f"{job['bytes'] / 1e6:.0f} MB | {job['peak_bytes'] / 1e6:.0f} MB | {job['peak_bytes'] / job['bytes']:.1f}"
+        )
+        lines.append(f"| `{job['case']}` | {sizes} | {duration(job['us'])} | {duration(job['tenth_us'])} |")
+    return "\n".join(lines)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--programs", type=Path, default="build/release/bin", help="the folder of the built programs")
@@ -73,7 +84,7 @@ def main() -> None:
     arguments = parser.parse_args()
     programs = arguments.programs.resolve()
     cases: dict[str, list[Timing]] = {}
-    for script in arguments.scripts:
+    for script in (name for name in arguments.scripts if name != "memory"):
         timings = script_timings(script, arguments.cases, programs)
         # Ours follow each script at once, as the speed of a machine drifts.
         untimed = [case for case in timings if case not in cases and all(t.who != "oplearn" for t in timings[case])]
@@ -83,6 +94,8 @@ def main() -> None:
             cases.setdefault(case, []).extend(found)
     print("| Case | oplearn | Fastest peer | Its time | Ratio | Of peak |\n|---|---|---|---|---|---|")
     print(*(row(case, timings) for case, timings in cases.items()), sep="\n")
+    if "memory" in arguments.scripts:
+        print(f"\n{memory_table(arguments.cases, programs)}")
 
 
 if __name__ == "__main__":

@@ -90,13 +90,12 @@ class LaplaceLayer final : public FieldLayer<Scalar> {
         const Tables<const Scalar> tables(*this, weights.shared, o);
         const Steps steps(*this, tape + spectrum_size() + o * step_size_);
         lane_entrywise(spectrum(tape), tables.transfer, spectrum(work.by_mode));
-        sum_lanes({work.by_mode, 2 * transform_.modes(), channels_}, work.mixed + o, Write::replace);
+        sum_lanes({work.by_mode, 2 * transform_.modes(), channels_}, work.mixed + o);
         lane_product(tables.r[0], spectrum(tape), steps.r_a);
         lane_product(steps.r_a, tables.r[1].transpose(), steps.r_a_r);
         lane_entrywise(residues(weights.parameters, o), steps.r_a_r, steps.amplitudes);
-        lane_product(steps.amplitudes, tables.e[1], steps.lines);
-        lane_product(tables.e[0].transpose(), steps.lines, field(work.by_point));
-        sum_lanes({work.by_point, transform_.points(), channels_}, out.row(i) + o, Write::add);
+        lane_product(steps.amplitudes.conjugate(), tables.e[1].conjugate(), steps.lines);
+        add_transient(tables.e[0], steps.lines, work, out.row(i) + o);
       }
       transform_.add_adjoint(parts(work.mixed), out.row(i), work.transform);
     }
@@ -108,18 +107,18 @@ class LaplaceLayer final : public FieldLayer<Scalar> {
                 View<Scalar> dv) const override {
     const Work work(*this, buffers.work);
     const Steps d(*this, work.steps);
+    const View<Scalar> d_transient = work.by_point;
     const ComplexLanes<Scalar> d_steady = spectrum(work.by_mode);
-    const ComplexLanes<Scalar> d_transient = field(work.by_point);
-    std::fill_n(work.by_point + dv.cols, dv.cols, Scalar{0});
     for (Index i = 0; i < dv.rows; ++i) {
       Scalar* const tape = buffers.tape + tape_size(i);
       transform_.forward(d_out.row(i), parts(work.mixed), work.transform);
       for (Index o = 0; o < channels_; ++o) {
         const Tables<const Scalar> tables(*this, weights.shared, o);
         fill_lanes(work.mixed + o, {work.by_mode, 2 * transform_.modes(), channels_});
-        fill_lanes(d_out.row(i) + o, {work.by_point, transform_.points(), channels_});
-        lane_product(tables.e[0].conjugate(), d_transient, d.lines);
-        lane_product(d.lines, tables.e[1].adjoint(), d.amplitudes);
+        for (Index k = 0; k < transform_.points(); ++k) d_transient.data[k] = d_out(i, k * channels_ + o);
+        for (Index p = 0; p < poles_[0]; ++p)
+          multiply(transposed(d_transient), of_pole(tables.e[0], p), of_pole(d.lines, p));
+        lane_product(d.lines.conjugate(), tables.e[1].adjoint(), d.amplitudes);
         lane_entrywise(residues(weights.parameters, o).conjugate(), d.amplitudes, d.r_a_r);
         lane_product(d.r_a_r, tables.r[1].conjugate(), d.r_a);
         lane_product(tables.r[0].adjoint(), d.r_a, spectrum(work.d_spectrum), o == 0 ? Write::replace : Write::add);
@@ -128,11 +127,12 @@ class LaplaceLayer final : public FieldLayer<Scalar> {
         const Tables<Scalar> seeds(*this, gradient.seeds, o);
         const Steps steps(*this, tape + spectrum_size() + o * step_size_);
         lane_entrywise(spectrum(tape).conjugate(), d_steady, seeds.transfer, Write::add);
-        lane_product(steps.amplitudes.adjoint(), d.lines, seeds.e[1], Write::add);
+        lane_product(steps.amplitudes.adjoint(), d.lines.conjugate(), seeds.e[1], Write::add);
         lane_entrywise(steps.r_a_r.conjugate(), d.amplitudes, residues(gradient.parameters, o), Write::add);
         lane_product(d.r_a_r.transpose(), steps.r_a.conjugate(), seeds.r[1], Write::add);
         if (first_axis_ == 1) continue;
-        lane_product(steps.lines.conjugate(), d_transient.transpose(), seeds.e[0], Write::add);
+        for (Index p = 0; p < poles_[0]; ++p)
+          multiply_add(d_transient, of_pole(steps.lines, p), of_pole(seeds.e[0], p));
         lane_product(d.r_a, spectrum(tape).adjoint(), seeds.r[0], Write::add);
       }
       transform_.add_adjoint(parts(work.d_spectrum), dv.row(i), work.transform);
@@ -182,7 +182,8 @@ class LaplaceLayer final : public FieldLayer<Scalar> {
   /// The partial products of one sample's transient in one output channel.
   struct Steps {
     Arena<Scalar> arena;
-    ComplexLanes<Scalar> r_a, r_a_r, amplitudes, lines;
+    ComplexLanes<Scalar> r_a, r_a_r, amplitudes;
+    ComplexLanes<Scalar> lines;  ///< conjugated, so that the real part of a product with them is a plain sum
 
     Steps(const LaplaceLayer& layer, Scalar* buffer)
         : arena(buffer),
@@ -194,13 +195,16 @@ class LaplaceLayer final : public FieldLayer<Scalar> {
 
   struct Work {
     Arena<Scalar> arena;
-    Scalar *transform, *steps, *by_point, *by_mode, *mixed, *d_spectrum;
+    Scalar *transform, *steps;
+    View<Scalar> by_point, line;
+    Scalar *by_mode, *mixed, *d_spectrum;
 
     Work(const LaplaceLayer& layer, Scalar* buffer)
         : arena(buffer),
           transform(arena.take(layer.transform_.work_size())),
           steps(arena.take(layer.step_size_)),
-          by_point(arena.take(2 * layer.transform_.points() * layer.channels_)),
+          by_point(arena.take(layer.axes_[0].size, layer.axes_[1].size)),
+          line(arena.take(2 * layer.channels_, by_point.cols)),
           by_mode(arena.take(layer.spectrum_size())),
           mixed(arena.take(layer.spectrum_size())),
           d_spectrum(arena.take(layer.spectrum_size())) {}
@@ -209,15 +213,28 @@ class LaplaceLayer final : public FieldLayer<Scalar> {
   Index spectrum_size() const { return 2 * transform_.modes() * channels_; }
   View<Scalar> parts(Scalar* values) const { return {values, 2, spectrum_size() / 2}; }
   /// All real parts, and then all imaginary ones.
-  ComplexLanes<Scalar> planes(Scalar* values, Index rows, Index cols) const {
-    return {values, rows, cols, channels_, rows * cols * channels_, channels_};
+  ComplexLanes<Scalar> spectrum(Scalar* values) const {
+    return {values, bands_[0].count, bands_[1].count, channels_, spectrum_size() / 2, channels_};
   }
-  ComplexLanes<Scalar> spectrum(Scalar* values) const { return planes(values, bands_[0].count, bands_[1].count); }
-  ComplexLanes<Scalar> field(Scalar* values) const { return planes(values, axes_[0].size, axes_[1].size); }
+  /// One pole's row as a real matrix: points x (real and imaginary parts of the input channels).
+  template <class T>
+  static View<T> of_pole(ComplexLanes<T> values, Index p) {
+    return {values.at(p, 0), values.cols, 2 * values.lanes};
+  }
   double time(Index axis, Index i) const { return 2 * std::numbers::pi * axes_[axis].at(i); }
 
+  /// Adds Re E1' lines, summed over the input channels, to one channel of a field.
+  void add_transient(ConstLanes<Scalar> e, ComplexLanes<Scalar> lines, const Work& work, Scalar* channel) const {
+    for (Index p = 0; p < poles_[0]; ++p) {
+      transpose(of_pole(lines, p), work.line);
+      p == 0 ? multiply(of_pole(e, p), work.line, work.by_point)
+             : multiply_add(of_pole(e, p), work.line, work.by_point);
+    }
+    for (Index k = 0; k < transform_.points(); ++k) channel[k * channels_] += work.by_point.data[k];
+  }
+
   /// From each row to one channel of a field, and back.
-  static void sum_lanes(ConstView<Scalar> lanes, Scalar* channel, Write write) {
+  static void sum_lanes(ConstView<Scalar> lanes, Scalar* channel) {
     using Four = Eigen::Array<Scalar, 4, 1>;
     for (Index i = 0; i < lanes.rows; ++i, channel += lanes.cols) {
       Four sums = Four::Zero();
@@ -225,7 +242,7 @@ class LaplaceLayer final : public FieldLayer<Scalar> {
       for (; j + 4 <= lanes.cols; j += 4) sums += Eigen::Map<const Four>(&lanes(i, j));
       Scalar sum = sums.sum();
       for (; j < lanes.cols; ++j) sum += lanes(i, j);
-      *channel = write == Write::add ? *channel + sum : sum;
+      *channel = sum;
     }
   }
   static void fill_lanes(const Scalar* channel, View<Scalar> lanes) {

@@ -92,6 +92,9 @@ class ArrayNetwork final : public OperatorKind<Scalar> {
     return parts_.ask_design([&](const auto& design) { return design.takes_any_input_grid(training_); });
   }
 
+  /// Without a trunk, the network gives all of its own points for each block.
+  Index least_query_block() const override { return parts_.has_trunk() ? 0 : 16 * parts_.points; }
+
   std::unique_ptr<OperatorPredictor<Scalar>> predictor(const Sampling<Scalar>& sampling,
                                                        bool derivatives) const override {
     const Placement<Scalar> placement = parts_.place(training_, sampling);

@@ -76,6 +76,8 @@ class OperatorKind : public std::enable_shared_from_this<OperatorKind<Scalar>> {
 
   /// Whether the inputs may come on grids of another resolution.
   virtual bool takes_any_input_grid() const { return false; }
+  /// How many queries repay the set-up of a predictor and its work on a function, if that is many.
+  virtual Index least_query_block() const { return 0; }
   /// `sampling` is checked and agrees with `training()` as far as the question above demands.
   /// Without `derivatives`, the predictor's `input_jacobian` and `query_gradient` are never called.
   virtual std::unique_ptr<OperatorPredictor<Scalar>> predictor(const Sampling<Scalar>& sampling,
@@ -131,7 +133,7 @@ class OperatorModel {
       predict_block(Predictors().at(std::move(whole)), view(inputs), view(outputs));
     } else {
       const Index channels = whole.layout.channels;
-      parallel_blocks(queries.rows(), query_block, [&](Index first, Index count) {
+      parallel_blocks(queries.rows(), std::max(query_block, kind_->least_query_block()), [&](Index first, Index count) {
         predict_block(Predictors().at({whole.layout, queries.middleRows(first, count)}), view(inputs),
                       view(outputs).middle_cols(first * channels, count * channels));
       });

@@ -54,11 +54,14 @@ class Team {
   /// For each other thread, until dismiss().
   void help(int thread) {
     Seat& seat = seats_[thread];
+    Clock::time_point next_pause;
     while (seat.after(idle) != dismissed) {
       if (!seat.accept(working)) continue;
       work(seat.loop, thread);
       seat.set(idle);
+      if (Clock::now() < next_pause) continue;
       std::this_thread::yield();
+      next_pause = Clock::now() + std::chrono::microseconds(100);
     }
   }
 
@@ -67,6 +70,7 @@ class Team {
   }
 
  private:
+  using Clock = std::chrono::steady_clock;
   enum State : int { idle, offered, working, dismissed };
 
   struct Loop {
@@ -89,12 +93,12 @@ class Team {
     }
     /// The state once it is not `old`. Waking takes longer than most waits, so this polls before it sleeps.
     int after(State old) const {
-      const auto patience = std::chrono::steady_clock::now() + std::chrono::milliseconds(2);
+      const auto patience = Clock::now() + std::chrono::milliseconds(2);
       for (int polls = 1;; ++polls) {
         if (const int now = state; now != old) return now;
-        if (polls % 2048 != 0) continue;
+        if (polls % 16384 != 0) continue;
         std::this_thread::yield();
-        if (std::chrono::steady_clock::now() > patience) state.wait(old);
+        if (Clock::now() > patience) state.wait(old);
       }
     }
   };

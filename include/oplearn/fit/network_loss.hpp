@@ -41,7 +41,11 @@ class NetworkLoss final : public LeastSquaresObjective<Scalar> {
     std::iota(batch_.begin(), batch_.end(), Index{0});
   }
 
-  void select(std::span<const Index> batch) { batch_.assign(batch.begin(), batch.end()); }
+  void select(std::span<const Index> batch) {
+    batch_.assign(batch.begin(), batch.end());
+    passes_ = 0;
+    if (kept_x_.rows() > 0) kept_x_.resize(0, 0);
+  }
 
   Index residual_count() const override { return std::ssize(batch_) * sizes_.outputs; }
   double weight_decay() const override { return weight_decay_; }
@@ -163,21 +167,33 @@ class NetworkLoss final : public LeastSquaresObjective<Scalar> {
     for (Index s = 1; s < shard_count(); ++s) add_multiple(factor, shards_[s].gradient.data() + first, sum, count);
   }
 
-  Chunk load(Desk& desk, Index first, Index count) const {
+  /// A batch that comes a second time is kept, if it fits in cache.
+  void keep_batch() {
+    const Index rows = std::ssize(batch_);
+    if (++passes_ != 2 || rows * (sizes_.inputs + sizes_.outputs) > 1 << 18) return;
+    kept_x_.resize(rows, sizes_.inputs);
+    kept_target_.resize(rows, sizes_.outputs);
+    samples_.gather(batch_, view(kept_x_), view(kept_target_));
+  }
+
+  Chunk load(Desk& desk, Index first, Index count) {
     if (desk.x.rows() < count) {
       desk.x.resize(count, sizes_.inputs);
       desk.y.resize(count, sizes_.outputs);
       desk.target.resize(count, sizes_.outputs);
       desk.scratch.setZero(network_.scratch_size(count));
     }
-    const Chunk chunk{view(desk.x).middle_rows(0, count), view(desk.y).middle_rows(0, count),
-                      view(desk.target).middle_rows(0, count)};
-    samples_.gather(std::span(batch_).subspan(first, count), chunk.x, chunk.target);
+    const bool kept = kept_x_.rows() > 0;
+    const Chunk chunk{view(kept ? kept_x_ : desk.x).middle_rows(kept ? first : 0, count),
+                      view(desk.y).middle_rows(0, count),
+                      view(kept ? kept_target_ : desk.target).middle_rows(kept ? first : 0, count)};
+    if (!kept) samples_.gather(std::span(batch_).subspan(first, count), chunk.x, chunk.target);
     return chunk;
   }
 
   /// Leaves in each shard the sum of residual times derivative, if that is asked for.
   double pass(const Vector<Scalar>& parameters, bool with_gradient) {
+    keep_batch();
     const Index threads = std::min<Index>(shard_count(), ThreadScope::available());
     const Weights<Scalar> common = shards_stand_alone() ? Weights<Scalar>{} : share(parameters, desks_[0]);
     parallel_for(threads, [&parameters, this, threads, common, with_gradient](Index thread) {
@@ -216,7 +232,8 @@ class NetworkLoss final : public LeastSquaresObjective<Scalar> {
   std::vector<Index> batch_;
   std::array<Shard, most_shards> shards_;
   std::array<Desk, most_shards> desks_;
-  Matrix<Scalar> rows_;
+  Matrix<Scalar> kept_x_, kept_target_, rows_;
+  alignas(64) Index passes_ = 0;  ///< over this batch
 };
 
 }  // namespace oplearn

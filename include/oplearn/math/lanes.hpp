@@ -47,7 +47,7 @@ struct Lanes {
   /// Each takes one division. For float, it is a minimax rational function that is good to 4e-7, and shorter than
   /// Eigen's. Eigen 3.4 has none for double. That one is Lambert's continued fraction at an eighth of the angle, then
   /// three doublings, which shrink its error where it is large. It is good to 1e-15.
-  Lanes tanh() const {
+  EIGEN_ALWAYS_INLINE Lanes tanh() const {
     if constexpr (std::is_same_v<Scalar, float>) {
       const Lanes x = min(10).max(-10);
       const Lanes s = x * x;

@@ -94,19 +94,32 @@ constexpr int lower_tile(int rows) { return rows > 4 ? 4 : rows / 2; }
 /// `Rows` x `Count` registers of c, at row i and column j. At the right edge the last register overlaps the one before,
 /// and at the bottom the last row is repeated.
 template <int Rows, int Size, int Count, class Job>
-EIGEN_ALWAYS_INLINE void product_tile(const Job& p, Index i, Index j) {
+[[gnu::noinline]] void product_tile(const Job& p, Index i, Index j) {
   using Scalar = typename Job::Scalar;
   using Packet = simd::Packet<Scalar, Size>;
   constexpr Index lanes = simd::lanes<Packet>;
-  const Index last = std::min(j + (Count - 1) * lanes, p.c.cols - lanes);
-  const auto column = [&](int n) { return n + 1 < Count ? j + n * lanes : last; };
-  const auto row = [&](int r) { return r <= lower_tile(Rows) ? i + r : std::min(i + r, p.c.rows - 1); };
+  const Index last = std::min((Count - 1) * lanes, p.c.cols - lanes - j);
+  const auto column = [&](int n) { return n + 1 < Count ? n * lanes : last; };
+  const Index rows_left = p.c.rows - i;
+  const auto step = [&](int r, Index stride) { return r < lower_tile(Rows) || r + 1 < rows_left ? stride : 0; };
+
   Packet sum[Rows][Count];
+  const Scalar* a[Rows];
+  const Scalar* b[Rows];
 #pragma GCC unroll 8
   for (int r = 0; r < Rows; ++r) {
+    a[r] = r == 0 ? p.a.data + i * p.a.row_stride : a[r - 1] + step(r - 1, p.a.row_stride);
+    b[r] = r == 0 ? p.b.data + j + (Job::stacked ? i * p.b_step : 0) : b[r - 1] + step(r - 1, p.b_step);
 #pragma GCC unroll 8
-    for (int n = 0; n < Count; ++n) {
-      sum[r][n] = p.start.data ? simd::ploadu<Packet>(&p.start(row(r), column(n))) : simd::pset1<Packet>(Scalar{0});
+    for (int n = 0; n < Count; ++n) sum[r][n] = simd::pset1<Packet>(Scalar{0});
+  }
+  if (p.start.data) {
+    const Scalar* start = &p.start(i, j);
+#pragma GCC unroll 8
+    for (int r = 0; r < Rows; ++r) {
+#pragma GCC unroll 8
+      for (int n = 0; n < Count; ++n) sum[r][n] = simd::ploadu<Packet>(start + column(n));
+      if (r + 1 < Rows) start += step(r, p.start.stride);
     }
   }
   for (Index k = 0; k < p.b.rows; ++k) {
@@ -114,19 +127,21 @@ EIGEN_ALWAYS_INLINE void product_tile(const Job& p, Index i, Index j) {
 #pragma GCC unroll 8
     for (int r = 0; r < Rows; ++r) {
       if (r == 0 || Job::stacked) {
-        const Scalar* const b = p.b.row(k) + (Job::stacked ? row(r) * p.b_step : 0);
 #pragma GCC unroll 8
-        for (int n = 0; n < Count; ++n) right[n] = simd::ploadu<Packet>(b + column(n));
+        for (int n = 0; n < Count; ++n) right[n] = simd::ploadu<Packet>(b[r] + k * p.b.stride + column(n));
       }
-      const Packet left = simd::pset1<Packet>(p.a.data[row(r) * p.a.row_stride + k * p.a.column_stride]);
+      const Packet left = simd::pset1<Packet>(a[r][k * p.a.column_stride]);
 #pragma GCC unroll 8
       for (int n = 0; n < Count; ++n) sum[r][n] = simd::pmadd(left, right[n], sum[r][n]);
     }
   }
+  Scalar* c = &p.c(i, j);
+  const Index stride = p.c.stride;  // a copy, which the stores cannot change
 #pragma GCC unroll 8
   for (int r = 0; r < Rows; ++r) {
 #pragma GCC unroll 8
-    for (int n = 0; n < Count; ++n) simd::pstoreu(&p.c(row(r), column(n)), sum[r][n]);
+    for (int n = 0; n < Count; ++n) simd::pstoreu(c + column(n), sum[r][n]);
+    if (r + 1 < Rows) c += step(r, stride);
   }
 }
 
@@ -139,8 +154,7 @@ EIGEN_ALWAYS_INLINE void product_tiles(const Job& p, Index i, Index j) {
 
 /// `Count` registers of `Size` values from column j on.
 template <int Size, int Count, class Job>
-[[gnu::noinline]] void product_strip(const Job& product, Index j) {
-  const Job p = product;  // a copy, which the stores to c cannot change
+EIGEN_ALWAYS_INLINE void product_strip(const Job& p, Index j) {
   // A stacked tile reuses nothing: it only needs enough independent sums to hide their latency.
   constexpr int rows = Job::stacked ? std::min(5, 8 / Count) : std::min(8, (simd::registers - Count - 2) / Count);
   product_tiles<rows, Size, Count>(p, 0, j);

@@ -73,7 +73,9 @@ class Network {
   Matrix<Scalar> run(Weights<Scalar> weights, Index count, const Fetch& fetch) const {
     Matrix<Scalar> outputs(count, sizes_.outputs);
     parallel_shares(count, divide_up(sizes_.chunk_rows, 4), [&](Index start, Index size) {
-      const Index chunk = std::min(sizes_.chunk_rows, size);
+      // A long tape has left the cache before the next chunk comes, and nothing reads it here.
+      Index chunk = std::min(sizes_.chunk_rows, size);
+      while (chunk > 8 && scratch_size(chunk) * sizeof(Scalar) > 1 << 21) chunk = divide_up(chunk, 16) * 8;
       Matrix<Scalar> inputs(chunk, sizes_.inputs);
       Vector<Scalar> scratch = Vector<Scalar>::Zero(scratch_size(chunk));
       for (Index first = start; first < start + size; first += chunk) {

@@ -1,7 +1,8 @@
 find_package(benchmark REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS speed/*.cpp)
-oplearn_program(oplearn_speed ${sources})
+oplearn_program(oplearn_speed ${sources} ${PROJECT_SOURCE_DIR}/include/oplearn/control/c_interface.cpp)
+target_compile_definitions(oplearn_speed PRIVATE OPLEARN_FLOAT)
 target_link_libraries(oplearn_speed PRIVATE benchmark::benchmark_main)
 
 # Each file here is a program that prints a table of results.

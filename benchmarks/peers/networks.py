@@ -166,6 +166,13 @@ def onnx_forecast(work: Workload) -> float:
     return microseconds(lambda: session.run(None, feed))
 
 
+def report_for_both_interfaces(task: str, name: str, peer: str, us: float) -> None:
+    """A forecast also stands against oplearn's C interface."""
+    report(f"{task}/{name}", peer, us)
+    if task.startswith("forecast"):
+        report(f"c-{task}/{name}", peer, us)
+
+
 def main() -> None:
     for name, work in WORKLOADS.items():
         cases: list[tuple[str, str, Callable[[], float]]] = [
@@ -178,7 +185,7 @@ def main() -> None:
             cases.append(("forecast+jacobian", "jax", lambda: jax_forecast(work, True)))
         for task, peer, measure in cases:
             if wanted(f"{task}/{name}"):
-                report(f"{task}/{name}", peer, measure())
+                report_for_both_interfaces(task, name, peer, measure())
 
 
 if __name__ == "__main__":

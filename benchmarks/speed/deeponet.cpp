@@ -1,26 +1,7 @@
 // The DeepONet workloads of benchmarks/peers/networks.py.
-#include "oplearn/fit/dense_models.hpp"
 #include "workloads.hpp"
 
 namespace oplearn::speed {
-
-struct DeepONetWorkload {
-  Index batch, sensors, points, coordinates, width, depth;
-
-  DeepONetArchitecture architecture() const {
-    const std::vector<Index> hidden(depth, width);
-    return {.hidden = hidden, .trunk_hidden = hidden, .rank = width};
-  }
-};
-
-constexpr DeepONetWorkload deeponet_small{
-    .batch = 150, .sensors = 100, .points = 100, .coordinates = 1, .width = 40, .depth = 1};
-constexpr DeepONetWorkload deeponet_large{
-    .batch = 1000, .sensors = 256, .points = 1024, .coordinates = 2, .width = 128, .depth = 2};
-constexpr DeepONetWorkload deeponet_single{
-    .batch = 1, .sensors = 37, .points = 61, .coordinates = 1, .width = 23, .depth = 1};
-constexpr DeepONetWorkload deeponet_odd{
-    .batch = 333, .sensors = 211, .points = 421, .coordinates = 2, .width = 75, .depth = 2};
 
 template <class Scalar>
 auto deeponet_adam_step(const DeepONetWorkload& work) {
@@ -41,17 +22,11 @@ auto deeponet_adam_step(const DeepONetWorkload& work) {
 template <class Scalar>
 auto deeponet_forecast(const DeepONetWorkload& work) {
   return [work](benchmark::State& state) {
-    Random random(0);
-    const Matrix<Scalar> inputs = random.normal_matrix<Scalar>(16, work.sensors);
-    const Matrix<Scalar> queries = random.normal_matrix<Scalar>(work.points, work.coordinates);
-    Matrix<Scalar> outputs = random.normal_matrix<Scalar>(16, work.points);
-    const DeepONetArchitecture sizes = work.architecture();
-    const DeepONetOptions options{
-        sizes.hidden,     sizes.trunk_hidden, sizes.rank, sizes.activation, false, Basis::trunk, true, 0,
-        {.iterations = 0}};
-    const auto predictor = fit(OperatorDataset(inputs, queries, outputs), options).model.predictor();
+    const Matrix<Scalar> inputs = Random(1).normal_matrix<Scalar>(1, work.sensors);
+    Matrix<Scalar> outputs(1, work.points);
+    const auto predictor = work.model<Scalar>().predictor();
     for ([[maybe_unused]] auto iteration : state) {
-      predictor->predict(view(inputs).middle_rows(0, 1), view(outputs).middle_rows(0, 1));
+      predictor->predict(view(inputs), view(outputs));
       benchmark::ClobberMemory();
     }
   };
@@ -59,10 +34,9 @@ auto deeponet_forecast(const DeepONetWorkload& work) {
 
 template <class Scalar>
 bool add_deeponet_cases(const std::string& suffix) {
-  for (const auto& [size, work] : {std::pair{"small", deeponet_small}, std::pair{"large", deeponet_large},
-                                   std::pair{"single", deeponet_single}, std::pair{"odd", deeponet_odd}}) {
-    add_case(text("adam-step", suffix, "/deeponet-", size), deeponet_adam_step<Scalar>(work));
-    add_case(text("forecast", suffix, "/deeponet-", size), deeponet_forecast<Scalar>(work));
+  for (const auto& [name, work] : deeponet_workloads) {
+    add_case(text("adam-step", suffix, '/', name), deeponet_adam_step<Scalar>(work));
+    add_case(text("forecast", suffix, '/', name), deeponet_forecast<Scalar>(work));
   }
   return true;
 }

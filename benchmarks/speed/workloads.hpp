@@ -1,7 +1,8 @@
-// The forecasting workloads of benchmarks/peers/networks.py, and the timing of a training step.
+// The workloads of benchmarks/peers/networks.py, and the timing of a training step.
 #pragma once
 
 #include "cases.hpp"
+#include "oplearn/fit/dense_models.hpp"
 #include "oplearn/fit/paper_causal_deeponet.hpp"
 
 namespace oplearn::speed {
@@ -30,17 +31,41 @@ struct CausalWorkload {
   }
 };
 
-inline constexpr CausalWorkload causal_room{
-    .batch = 128, .horizon = 4, .states = 1, .inputs = 3, .width = 16, .rank = 8};
-inline constexpr CausalWorkload causal_mpc{
-    .batch = 256, .horizon = 24, .states = 4, .inputs = 4, .width = 32, .rank = 8};
-inline constexpr CausalWorkload causal_single{
-    .batch = 1, .horizon = 7, .states = 2, .inputs = 1, .width = 13, .rank = 3};
-inline constexpr CausalWorkload causal_long{
-    .batch = 300, .horizon = 97, .states = 3, .inputs = 5, .width = 27, .rank = 5};
-inline constexpr std::array causal_workloads{std::pair{"causal-room", causal_room}, std::pair{"causal-mpc", causal_mpc},
-                                             std::pair{"causal-single", causal_single},
-                                             std::pair{"causal-long", causal_long}};
+inline constexpr std::array<std::pair<const char*, CausalWorkload>, 4> causal_workloads{{
+    {"causal-room", {.batch = 128, .horizon = 4, .states = 1, .inputs = 3, .width = 16, .rank = 8}},
+    {"causal-mpc", {.batch = 256, .horizon = 24, .states = 4, .inputs = 4, .width = 32, .rank = 8}},
+    {"causal-single", {.batch = 1, .horizon = 7, .states = 2, .inputs = 1, .width = 13, .rank = 3}},
+    {"causal-long", {.batch = 300, .horizon = 97, .states = 3, .inputs = 5, .width = 27, .rank = 5}},
+}};
+
+struct DeepONetWorkload {
+  Index batch, sensors, points, coordinates, width, depth;
+
+  DeepONetArchitecture architecture() const {
+    const std::vector<Index> hidden(depth, width);
+    return {.hidden = hidden, .trunk_hidden = hidden, .rank = width};
+  }
+
+  /// With its starting weights.
+  template <class Scalar>
+  OperatorModel<Scalar> model() const {
+    Random random(0);
+    const Matrix<Scalar> inputs = random.normal_matrix<Scalar>(16, sensors);
+    const Matrix<Scalar> queries = random.normal_matrix<Scalar>(points, coordinates);
+    const DeepONetArchitecture sizes = architecture();
+    const DeepONetOptions options{
+        sizes.hidden,     sizes.trunk_hidden, sizes.rank, sizes.activation, false, Basis::trunk, true, 0,
+        {.iterations = 0}};
+    return fit(OperatorDataset(inputs, queries, random.normal_matrix<Scalar>(16, points)), options).model;
+  }
+};
+
+inline constexpr std::array<std::pair<const char*, DeepONetWorkload>, 4> deeponet_workloads{{
+    {"deeponet-small", {.batch = 150, .sensors = 100, .points = 100, .coordinates = 1, .width = 40, .depth = 1}},
+    {"deeponet-large", {.batch = 1000, .sensors = 256, .points = 1024, .coordinates = 2, .width = 128, .depth = 2}},
+    {"deeponet-single", {.batch = 1, .sensors = 37, .points = 61, .coordinates = 1, .width = 23, .depth = 1}},
+    {"deeponet-odd", {.batch = 333, .sensors = 211, .points = 421, .coordinates = 2, .width = 75, .depth = 2}},
+}};
 
 /// Multiplications and additions in the products of a forward and a backward pass, which leaves out the inputs' part.
 inline double training_operations(const Mlp& net, Index rows) {

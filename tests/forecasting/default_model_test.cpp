@@ -51,6 +51,16 @@ Forecaster<double> fit_test_plant(TestPlant plant, Index rows, const Options& op
   return fit(simulate_test_plant(plant, rows, 0), test_plant_task(plant, 4), options).model;
 }
 
+TEST_CASE("With fewer members than folds, the default model still learns, and does not flatter itself", "[default]") {
+  CausalDeepONetOptions options = quick_default;
+  options.members = GENERATE(1, 2);
+  const auto model = fit_test_plant(TestPlant::wiener, 500, options);
+  const auto linear = fit_test_plant(TestPlant::wiener, 500, LinearForecastOptions{});
+  CHECK(test_plant_mse(model, TestPlant::wiener) < 0.3 * test_plant_mse(linear, TestPlant::wiener));
+  // Had a member seen the fold that it forecasts, the held-out error would be too small.
+  CHECK(model.parts().held_out.value().scores.mse.mean() > test_plant_mse(model, TestPlant::wiener));
+}
+
 TEST_CASE("On a Wiener system, inputs at different times interact only in the default model", "[default]") {
   const auto ours = fit_test_plant(TestPlant::wiener, 500, quick_default);
   const auto published =

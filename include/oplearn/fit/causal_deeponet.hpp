@@ -89,7 +89,7 @@ template <class Scalar>
 Fitted<Forecaster<Scalar>> fit_signals(Signals<Scalar> signals, const CausalDeepONetOptions& options) {
   const ThreadScope threads(options.training.threads);
   options.training.check();
-  require_range("the number of members (each of the three folds needs one)", options.members, 3, 64);
+  require_range("the number of members", options.members, 1, 64);
   TrainingWindows<Scalar> data(std::move(signals), options.history.value_or(0), 0);
   // Even where a linear model needs no past, a network may.
   if (!options.history) data.set_history(automatic_history(data.all().signals(), options.gate == Gate::strict, 2));
@@ -123,8 +123,10 @@ Fitted<Forecaster<Scalar>> fit_signals(Signals<Scalar> signals, const CausalDeep
       forecast_folds(all, [&](Index fold, const auto& windows) { return run_linear(linear_map(fold), windows); }),
       forecast_folds(all, [&](Index fold, const auto& windows) {
         Matrix<Scalar> mean = Matrix<Scalar>::Zero(windows.count(), shape.forecast_size());
-        const auto count = static_cast<Scalar>(divide_up(options.members - fold, ridge.folds()));
-        for (Index i = fold; i < options.members; i += ridge.folds())
+        // A fold without a member of its own takes the last one, which was trained for an earlier fold.
+        const Index first = std::min(fold, options.members - 1);
+        const auto count = static_cast<Scalar>(divide_up(options.members - first, ridge.folds()));
+        for (Index i = first; i < options.members; i += ridge.folds())
           mean += run_network(member, validated[i], windows) / count;
         return mean;
       })};

@@ -48,7 +48,8 @@ class Problem:
 
 
 def room(history: int) -> Problem:
-    """The published Causal-DeepONet at a horizon of 4. Its root reads `history` past samples. The error is the MSE in K^2 on the last fifth of the log."""
+    """The published Causal-DeepONet at a horizon of 4. Its root reads `history` past samples.
+    The error is the MSE in K^2 on the last fifth of the log."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "room.csv"
         program = Path(os.environ["OPLEARN_PROGRAMS"]) / "example_simulate_room"

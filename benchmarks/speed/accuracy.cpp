@@ -52,11 +52,12 @@ inline bool add_burgers_accuracy(const std::string& name, DeepONetOptions option
   });
 }
 
-const bool accuracy_cases = add_room_accuracy("room", {.history = 0, .hidden = {8}, .members = 4}, 280) &&
-                            add_room_accuracy("room-history", {.history = 6, .hidden = {8}, .members = 4}, 450) &&
-                            add_room_accuracy("room-defaults", {}, CausalDeepONetOptions{}.training.iterations) &&
-                            add_burgers_accuracy("burgers-trunk", {.basis = Basis::trunk}, 2000) &&
-                            add_burgers_accuracy("burgers-pod", {.basis = Basis::pod}, 500) &&
-                            add_burgers_accuracy("burgers-defaults", {}, DeepONetOptions{}.training.iterations);
+const bool accuracy_cases =
+    add_room_accuracy("room", {.history = 0, .hidden = {8}, .members = 2}, 300) &&
+    add_room_accuracy("room-history", {.history = 6, .hidden = {8}, .members = 2}, 550) &&
+    add_room_accuracy("room-defaults", {}, CausalDeepONetOptions{}.training.iterations) &&
+    add_burgers_accuracy("burgers-trunk", {.trunk_hidden = {128, 512}, .basis = Basis::trunk}, 500) &&
+    add_burgers_accuracy("burgers-pod", {.basis = Basis::pod}, 500) &&
+    add_burgers_accuracy("burgers-defaults", {}, DeepONetOptions{}.training.iterations);
 
 }  // namespace oplearn::speed

@@ -48,7 +48,9 @@ def run_jobs(names: list[str], divisor: int) -> list[tuple[float, int]]:
         folder = Path(temporary)
         write_log(folder / "log.csv", ROWS // divisor)
         write_arrays(folder, FUNCTIONS, POINTS // divisor, noise=0.01)
-        return [run(JOBS[name][1], folder) for name in names]
+        results = [run(JOBS[name][1], folder) for name in names]
+        # A short job runs twice, as a virtual machine can take longer over the first use of a page than the job does.
+        return [min(r, run(JOBS[n][1], folder)) if r[0] < 2e6 else r for n, r in zip(names, results, strict=True)]
 
 
 if __name__ == "__main__":

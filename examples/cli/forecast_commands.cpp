@@ -26,13 +26,13 @@ Index row_at(const TimeSeries<>& log, std::string_view typed, Index otherwise) {
   return row;
 }
 
-TimeSeries<> select_rows(const TimeSeries<>& log, std::string_view rows) {
+void select_rows(TimeSeries<>& log, std::string_view rows) {
   const std::size_t colon = rows.find(':');
   require(colon != rows.npos, "--rows is '", rows, "' but must be FIRST:END, such as :70%, 70%: or 100:500");
   const Index first = row_at(log, rows.substr(0, colon), 0);
   const Index end = row_at(log, rows.substr(colon + 1), log.rows());
   require(first < end, "--rows ", rows, " selects none of the ", log.rows(), " rows");
-  return log.slice(first, end - first);
+  log.keep_rows(first, end - first);
 }
 
 TimeSeries<> load_only_log(const Forecaster<>& model, const DataArguments& data) {
@@ -101,7 +101,7 @@ std::vector<TimeSeries<>> load_logs(const DataArguments& data, const std::vector
   for (const std::string& path : data.logs) {
     TimeSeries<>& log = logs.emplace_back(load_log(path, data.reading, columns));
     for (const std::string& name : columns) log.channel(name);  // a fault names its file
-    if (!data.rows.empty()) log = naming_file(path, [&] { return select_rows(log, data.rows); });
+    if (!data.rows.empty()) naming_file(path, [&] { select_rows(log, data.rows); });
     print_notes(log.notes, path);
   }
   return logs;

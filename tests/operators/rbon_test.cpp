@@ -156,6 +156,20 @@ TEST_CASE("an RBON with far more outputs than features fits and learns on as one
   CHECK(evaluate(wide, spread(answers)).error.mean < 0.05 * evaluate(narrow, test).error.mean);
 }
 
+TEST_CASE("a basis too large for the cache gives the plain product, for one function and for many") {
+  const auto small = fit(affine_functions(Random(1).normal_matrix(40, 20)), RbonOptions{}).model;
+  RbonParameters<double> parameters = rbon_of(small);
+  const Matrix<double> spread = Random(2).normal_matrix(9, 30011);
+  parameters.branch.mixing = 0.5 * parameters.branch.mixing.replicate(1, 2).eval();
+  parameters.basis = product(parameters.basis.replicate(2, 1), spread);
+  REQUIRE(parameters.basis.size() > 1 << 19);
+  const Sampling<double> sampling{small.training().layout, unit_grid({spread.cols()})};
+  const OperatorModel<double> large(std::make_shared<const Rbon<double>>(RbonVariant::rbon, sampling, parameters));
+  const Matrix<double> inputs = Random(3).normal_matrix(60, 20), all = large.predict(inputs);
+  CHECK(relative_difference(all, product(small.predict(inputs), spread)) < 1e-13);
+  CHECK((large.predict(inputs.bottomRows(1)) == all.bottomRows(1)));
+}
+
 TEST_CASE("many queries are answered in blocks, with the same values") {
   const auto model = fit(affine_functions(Random(1).normal_matrix(20, 3)), RbonOptions{}).model;
   const Matrix<double> input = Random(2).normal_matrix(1, 3);

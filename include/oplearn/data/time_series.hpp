@@ -79,21 +79,39 @@ struct TimeSeries {
   /// `count` rows from `first` on, in the scalar type `To`.
   template <class To = Scalar>
   TimeSeries<To> slice(Index first, Index count) const {
-    check();
-    require(first >= 0 && count >= 0 && count <= rows() - first, count, " rows from row ", first,
-            " on are not within the log's ", rows());
+    check_rows(first, count);
     TimeSeries<To> part{
         names, values.middleRows(first, count).template cast<To>(), period, {}, calendar, {}, faults, notes, clock};
     if (!times.empty()) part.times.assign(times.begin() + first, times.begin() + first + count);
-    if (first > 0 || !file_rows.empty()) {
-      for (Index row = first; row < first + count; ++row) part.file_rows.push_back(file_row(row));
-    }
+    part.file_rows = file_rows_of(first, count);
     return part;
+  }
+
+  /// The same in place, without a second copy.
+  void keep_rows(Index first, Index count) {
+    check_rows(first, count);
+    file_rows = file_rows_of(first, count);
+    if (first > 0) std::copy(values.data() + first * values.cols(), values.data() + (first + count) * values.cols(), values.data());
+    values.conservativeResize(count, Eigen::NoChange);
+    if (!times.empty()) times = {times.begin() + first, times.begin() + first + count};
   }
 
   template <class To>
   TimeSeries<To> cast() const {
     return slice<To>(0, rows());
+  }
+
+ private:
+  void check_rows(Index first, Index count) const {
+    check();
+    require(first >= 0 && count >= 0 && count <= rows() - first, count, " rows from row ", first,
+            " on are not within the log's ", rows());
+  }
+
+  std::vector<Index> file_rows_of(Index first, Index count) const {
+    std::vector<Index> some(first > 0 || !file_rows.empty() ? count : 0);
+    for (Index i = 0; i < std::ssize(some); ++i) some[i] = file_row(first + i);
+    return some;
   }
 };
 

@@ -146,7 +146,7 @@ class Rbon final : public OperatorKind<Scalar> {
           branch_(model.parameters_.branch, model.training_.layout.sensors(), derivatives),
           basis_(view(model.parameters_.basis)),
           sensors_(model.training_.layout.sensors()),
-          coefficients_(BranchEvaluator::batch, basis_.rows) {
+          coefficients_(model.parameters_.basis.size() > cached_values ? 256 : BranchEvaluator::batch, basis_.rows) {
       const bool known = queries.rows() == model.training_.queries.rows() && queries == model.training_.queries;
       if (known && !derivatives) return;
       tables_ = std::make_shared<const std::vector<Matrix<Scalar>>>(model.interpolated_basis(queries, derivatives));
@@ -161,9 +161,9 @@ class Rbon final : public OperatorKind<Scalar> {
     }
 
     void predict(View<const Scalar> inputs, View<Scalar> outputs) noexcept override {
-      for (Index first = 0; first < inputs.rows; first += BranchEvaluator::batch) {
-        const Index count = std::min(BranchEvaluator::batch, inputs.rows - first);
-        multiply(coefficients(inputs.middle_rows(first, count)), basis_, outputs.middle_rows(first, count));
+      for (Index first = 0; first < inputs.rows; first += coefficients_.rows()) {
+        const Index count = std::min(coefficients_.rows(), inputs.rows - first);
+        combine(coefficients(inputs.middle_rows(first, count)), outputs.middle_rows(first, count));
       }
     }
 
@@ -186,10 +186,31 @@ class Rbon final : public OperatorKind<Scalar> {
     Scalar novelty(const Scalar* input) noexcept override { return static_cast<Scalar>(branch_.novelty(input)); }
 
    private:
+    static constexpr Index cached_values = 1 << 19;
+
+    /// A basis that does not stay in cache is read once for many rows, or else along a few of its rows at a time.
+    void combine(View<Scalar> weights, View<Scalar> outputs) const noexcept {
+      if (basis_.rows * basis_.cols <= cached_values) return multiply(weights, basis_, outputs);
+      const bool many = outputs.rows >= 24;
+      const Index width = many ? 192 : 1024, depth = many ? basis_.rows : 16;
+      for (Index j = 0; j < outputs.cols; j += width) {
+        const View<Scalar> part = outputs.middle_cols(j, std::min(width, outputs.cols - j));
+        copy_entries({}, part);
+        for (Index k = 0; k < basis_.rows; k += depth) {
+          const View<const Scalar> some = basis_.middle_rows(k, std::min(depth, basis_.rows - k)).middle_cols(j, part.cols);
+          const LeftFactor<Scalar> left = weights.middle_cols(k, some.rows);
+          many ? add_packed_product(left, some, part) : multiply_add(left, some, part);
+        }
+      }
+    }
+
     View<Scalar> coefficients(View<const Scalar> inputs) noexcept {
-      const View<const double> exact = branch_.coefficients(inputs);
-      std::transform(exact.data, exact.row(exact.rows), coefficients_.data(),
-                     [](double c) { return static_cast<Scalar>(c); });
+      for (Index first = 0; first < inputs.rows; first += BranchEvaluator::batch) {
+        const Index count = std::min(BranchEvaluator::batch, inputs.rows - first);
+        const View<const double> exact = branch_.coefficients(inputs.middle_rows(first, count));
+        std::transform(exact.data, exact.row(exact.rows), view(coefficients_).row(first),
+                       [](double c) { return static_cast<Scalar>(c); });
+      }
       return view(coefficients_).middle_rows(0, inputs.rows);
     }
 

@@ -30,15 +30,15 @@ Matrix<Scalar> run_network(const Network<Scalar>& network, const Vector<Scalar>&
 template <class Scalar>
 class NetworkLoss final : public LeastSquaresObjective<Scalar> {
  public:
-  /// Starts with all samples as the batch.
-  NetworkLoss(const Network<Scalar>& network, const Samples<Scalar>& samples, double weight_decay = 0)
+  /// Starts with all samples as the batch, or with `limit` evenly spread ones if that is fewer and not 0.
+  NetworkLoss(const Network<Scalar>& network, const Samples<Scalar>& samples, double weight_decay = 0, Index limit = 0)
       : network_(network),
         sizes_(network.sizes()),
         samples_(samples),
         weight_decay_(weight_decay),
-        batch_(samples.count()) {
+        batch_(limit > 0 ? std::min(limit, samples.count()) : samples.count()) {
     require(samples.count() > 0, "there are no samples to fit");
-    std::iota(batch_.begin(), batch_.end(), Index{0});
+    for (Index i = 0; i < std::ssize(batch_); ++i) batch_[i] = i * samples.count() / std::ssize(batch_);
   }
 
   void select(std::span<const Index> batch) {

@@ -46,7 +46,7 @@ class Descent {
           const TrainOptions& options)
       : options_(options),
         parameters_(parameters),
-        loss_(network, samples, options.weight_decay),
+        loss_(network, samples, options.weight_decay, options.optimiser == Optimiser::adam ? options.batch_size : 0),
         random_(options.seed, 1),
         sample_count_(samples.count()) {
     if (options.optimiser == Optimiser::adam) adam_.emplace(parameters.size());
@@ -79,7 +79,8 @@ class Descent {
   void select_batch() {
     const Index size = options_.batch_size;
     if (size == 0 || size >= sample_count_) return;
-    if (options_.iterations <= sample_count_ / size / 16) {  // repeats are rare, and a shuffle would cost more than all steps
+    // In a run that sees few of the samples, repeats are rare, and a shuffle would cost more than the steps.
+    if (options_.iterations <= sample_count_ / size / 16) {
       order_.resize(size);
       for (Index& sample : order_) sample = random_.below(sample_count_);
       return loss_.select(order_);
@@ -107,11 +108,7 @@ namespace detail {
 /// The error on at most `limit` evenly spread samples, so that checks cost little beside the steps between them.
 template <class Scalar>
 NetworkLoss<Scalar> monitor(const Network<Scalar>& network, const Samples<Scalar>& samples, Index limit) {
-  NetworkLoss<Scalar> loss(network, samples);
-  std::vector<Index> spread(std::min(limit, samples.count()));
-  for (Index i = 0; i < std::ssize(spread); ++i) spread[i] = i * samples.count() / std::ssize(spread);
-  loss.select(spread);
-  return loss;
+  return {network, samples, 0, limit};
 }
 
 struct CheckPlan {

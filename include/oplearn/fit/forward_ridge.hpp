@@ -60,6 +60,7 @@ class ForwardRidge {
             "; shorten the horizon or the history, or use --for-simulation");
     // The sets overlap, so the windows are cut wherever a set begins or ends, and each stretch is summed once.
     std::vector<RowSet> sets;
+    sets.reserve(2 * folds.size() + 1);
     for (const Fold& fold : folds) sets.push_back(windows.before(fold).origins());
     sets.push_back(windows.origins());
     for (const Fold& fold : folds) sets.push_back(windows.during(fold).origins());

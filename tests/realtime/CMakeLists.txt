@@ -40,12 +40,10 @@ add_dependencies(test_realtime test_c99)
 
 add_test(NAME "The C interface and exported models work from C99" COMMAND test_c99)
 add_test(NAME "Real-time calls share models without races or allocations" COMMAND test_realtime)
-set_tests_properties("The C interface and exported models work from C99" PROPERTIES ENVIRONMENT OMP_NUM_THREADS=1)
 
 # A folder for each format version, with what [save-models] wrote in that version's first release. Never rewrite one.
 file(GLOB versions ${PROJECT_SOURCE_DIR}/tests/saved_models/version_*)
 foreach(folder IN LISTS versions)
   cmake_path(GET folder FILENAME version)
   add_test(NAME "Saved models of ${version} load and predict as they did" COMMAND test_c99 saved WORKING_DIRECTORY ${folder})
-  set_tests_properties("Saved models of ${version} load and predict as they did" PROPERTIES ENVIRONMENT OMP_NUM_THREADS=1)
 endforeach()

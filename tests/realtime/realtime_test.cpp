@@ -12,11 +12,9 @@
 
 namespace oplearn::testing {
 
-/// Calls use(file name, values) for each line of a ModelList. Set-up stays on one thread, because the sanitizer does
-/// not know OpenMP's barriers.
+/// Calls use(file name, values) for each line of a ModelList.
 template <class Use>
 void each_listed_model(const std::string& list, const Use& use) {
-  const ThreadScope serial(1);
   std::ifstream file = open_file(list);
   int count = 0;
   for (std::string line, path; std::getline(file, line); ++count) {
@@ -51,10 +49,7 @@ void check_on_four_threads(const Work& work) {
 inline void call_everything(const oplearn_model* shared, std::vector<double> x, ThreadResult& result) {
   oplearn_model* model = nullptr;
   oplearn_info info;
-  {
-    const ThreadScope serial(1);
-    require(oplearn_clone(shared, &model) == OPLEARN_OK && oplearn_describe(model, &info) == OPLEARN_OK, "no clone");
-  }
+  require(oplearn_clone(shared, &model) == OPLEARN_OK && oplearn_describe(model, &info) == OPLEARN_OK, "no clone");
   const size_t n = info.input_size;
   const size_t m = info.output_size;
   std::vector<double> y(m), work(n * n + m * info.coordinates + m);

@@ -196,7 +196,8 @@ class CausalDeepONet final : public ForecastNetwork<Scalar> {
 
   void apply_gates(const Queries& queries, View<Scalar> basis) const {
     for (Index first = 0; first < basis.cols; first += combiner_.rank) {
-      basis.middle_cols(first, combiner_.rank).matrix().array() *= queries.gates.array();
+      const View<Scalar> terms = basis.middle_cols(first, combiner_.rank);
+      multiply_entries(terms, view(queries.gates), terms);
     }
   }
 

@@ -27,7 +27,7 @@ class CausalEvaluator final : public WindowEvaluator<Scalar> {
         seeds_(2, terms_),
         tangents_(std::max(shape_.past_size(), shape_.inputs), terms_),
         flipped_(tangents_.rows(), std::max(basis_.rows(), architecture_.rank)) {
-    basis_.leftCols(terms_) = network.combiner().basis(weights.shared).matrix();
+    copy_entries(network.combiner().basis(weights.shared), view(basis_).middle_cols(0, terms_));
     transpose(basis(), view(flipped_basis_));
     for (Index step = 1, open = 0; step <= shape_.horizon; ++step) {
       while (open <= shape_.horizon && reaches(open, step)) ++open;

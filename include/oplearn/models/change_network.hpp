@@ -26,7 +26,7 @@ class ChangeNetwork : public ForecastNetwork<Scalar> {
     const WindowShape& shape = this->shape_;
     const Tape tape(*this, x.rows, scratch);
     const Index now = shape.measured_at(0);
-    tape.x.matrix() = x.matrix();
+    copy_entries(x, tape.x);
     for_each(x.rows, now, shape.measured,
              [&](Index i, Index at, Index j) { tape.x(i, at) = (x(i, at) - x(i, now + j)) / unit_; });
     body_forward(weights.parameters, tape.x, y, tape.body);
@@ -39,7 +39,8 @@ class ChangeNetwork : public ForecastNetwork<Scalar> {
     if (unit_ == 0) return body_backward(weights.parameters, x, dy, scratch, sink, dx);
     const WindowShape& shape = this->shape_;
     const Tape tape(*this, x.rows, scratch);
-    tape.dy.matrix() = unit_ * dy.matrix();
+    copy_entries(dy, tape.dy);
+    flat(tape.dy) *= unit_;
     if (dx.data) flat(tape.dx).setZero();
     body_backward(weights.parameters, tape.x, tape.dy, tape.body, sink, dx.data ? tape.dx : dx);
     if (dx.data == nullptr) return;
@@ -47,7 +48,7 @@ class ChangeNetwork : public ForecastNetwork<Scalar> {
     for_each(x.rows, now, shape.measured,
              [&](Index i, Index at, Index j) { tape.dx(i, now + j) -= tape.dx(i, at) /= unit_; });
     for_each(x.rows, dy.cols, shape.outputs, [&](Index i, Index at, Index j) { tape.dx(i, now + j) += dy(i, at); });
-    dx.matrix() += tape.dx.matrix();
+    add_entries(tape.dx, dx);
   }
 
  protected:

@@ -47,7 +47,7 @@ class ForecastNetwork : public Network<Scalar> {
     Vector<Scalar> scratch = Vector<Scalar>::Zero(this->scratch_size(1));
     const auto path_of = [&](const RowVector<Scalar>& x) {
       Matrix<Scalar> path(shape_.horizon + 1, shape_.outputs);
-      path.row(0) = x.segment(shape_.measured_at(0), shape_.outputs);
+      std::copy_n(x.data() + shape_.measured_at(0), shape_.outputs, path.data());
       this->forward(weights, {x.data(), 1, x.size()}, {view(path).row(1), 1, shape_.forecast_size()}, scratch.data());
       return path;
     };
@@ -58,15 +58,15 @@ class ForecastNetwork : public Network<Scalar> {
     for (Index i = 0; i < outputs.rows(); ++i) {
       const auto step = static_cast<Index>(std::floor(times[i]));
       const auto share = static_cast<Scalar>(times[i] - static_cast<double>(step));
-      outputs.row(i) = path.row(step);
+      std::copy_n(view(path).row(step), shape_.outputs, view(outputs).row(i));
       if (share == 0) continue;
       if (step != held_from) {
         RowVector<Scalar> held = window;
-        held.segment(shape_.inputs_at(step + 1), shape_.inputs) = window.segment(shape_.inputs_at(step), shape_.inputs);
+        std::copy_n(window.data() + shape_.inputs_at(step), shape_.inputs, held.data() + shape_.inputs_at(step + 1));
         held_path = path_of(held);
         held_from = step;
       }
-      outputs.row(i) += share * (held_path.row(step + 1) - path.row(step));
+      for (Index j = 0; j < shape_.outputs; ++j) outputs(i, j) += share * (held_path(step + 1, j) - path(step, j));
     }
     return outputs;
   }

@@ -101,7 +101,11 @@ class GuardedEvaluator final : public WindowEvaluator<Scalar> {
     networks_.jacobian(x, view(corrections_));
     const View<const Scalar> bold = network_.linear().matrix(network_.bold_weights(weights_).shared);
     for (Index i = 0; i < trust_.size(); ++i) {
-      corrections_.row(i) = trust_(i) * corrections_.row(i) + bold.matrix().row(i);
+      Scalar* const row = view(corrections_).row(i);
+      combine_values(row, bold.row(i), row, row, corrections_.cols(),
+                     [trust = trust_(i)]<class Packet>(Packet own, Packet other, Packet) {
+                       return simd::pmadd(simd::pset1<Packet>(trust), own, other);
+                     });
     }
   }
 

@@ -99,9 +99,10 @@ class RecurrentEvaluator final : public WindowEvaluator<Scalar> {
         const View<const Scalar> tangents = branches_.tangents(i);
         const View<Scalar> square = view(squares_).middle_rows(i * size_, size_);
         add_bend(tangents, i, square);
-        of_member(bends_, i).matrix() = square.matrix().topLeftCorner(states_, states_);
-        of_member(carried_, i).matrix().middleCols(first, inputs) += square.matrix().topRightCorner(states_, inputs);
-        hessian.matrix().block(first, first, inputs, inputs) += square.matrix().bottomRightCorner(inputs, inputs);
+        copy_entries(square, of_member(bends_, i));
+        add_entries(square.middle_cols(states_, inputs), of_member(carried_, i).middle_cols(first, inputs));
+        add_entries(square.middle_rows(states_, inputs).middle_cols(states_, inputs),
+                    hessian.middle_rows(first, inputs).middle_cols(first, inputs));
         for (Index j = 0; j < states_; ++j) half_(0, j) = dot(tangents.row(j), view(adjoints_).row(i), states_);
         adjoints_.row(i) = half_.row(0);
       }

@@ -29,8 +29,9 @@ class StateMaps {
     const RecurrentBranch<Scalar>& member = ensemble.member();
     const auto unfold = [&](ConstView<Scalar> on_changes, View<Scalar> on_levels) {
       const Index ahead = on_changes.cols - member.states() - ensemble.shape().inputs;
-      on_levels.matrix() = on_changes.matrix();
-      on_levels.matrix().middleCols(member.states(), ahead) -= on_changes.matrix().rightCols(ahead);
+      copy_entries(on_changes, on_levels);
+      add_entries(on_changes.middle_cols(on_changes.cols - ahead, ahead), on_levels.middle_cols(member.states(), ahead),
+                  -1);
     };
     StateMaps maps(ensemble, parameters, member.branch(), member.rate(), false, unfold);
     maps.carry_over(0, member.states());
@@ -101,7 +102,7 @@ class StateMaps {
     for (Index i = 0; i < members_; ++i) {
       const View<Scalar> weights = skip_.copy(i).weights(parameters_.data());
       for (Index j = 0; j < count; ++j) weights(first + j, j) += 1;
-      skip_tangents_.middleCols(i * skip_.outputs, skip_.outputs) = weights.matrix();
+      copy_entries(weights, view(skip_tangents_).middle_cols(i * skip_.outputs, skip_.outputs));
     }
     tangents_ = skip_tangents_;
   }

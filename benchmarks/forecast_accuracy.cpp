@@ -43,7 +43,8 @@ struct TestScores {
 
   TestScores(const Forecaster<>& model, const TimeSeries<>& log, Index cut) {
     const Signals<double> signals = model.signals_of({&log, 1});
-    const std::vector<Index> origins = Windows<double>(signals, model.shape()).during({cut, log.rows()}).origins().list();
+    const std::vector<Index> origins =
+        Windows<double>(signals, model.shape()).during({cut, log.rows()}).origins().list();
     Scorer<double> scorer(signals, model.shape());
     const Matrix<double> forecasts = model.predict(signals, origins), errors = scorer.errors(origins, forecasts);
     scorer.add(origins, forecasts);

@@ -33,11 +33,11 @@ double measure_core_peak() {
     const Stopwatch watch;
     for (int round = 0; round < rounds; ++round) {
 #pragma GCC unroll 12
-      for (int i = 0; i < chains; ++i) sums[i] = simd::pmadd(sums[i], factor, factor);
+      for (Packet& sum : sums) sum = simd::pmadd(sum, factor, factor);
     }
     Scalar total = 0;
 #pragma GCC unroll 12
-    for (int i = 0; i < chains; ++i) total += simd::predux(sums[i]);
+    for (const Packet& sum : sums) total += simd::predux(sum);
     benchmark::DoNotOptimize(total);
     best = std::max(best, 2.0 * simd::lanes<Packet> * chains * rounds / watch.seconds());
   }

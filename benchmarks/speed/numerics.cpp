@@ -63,9 +63,9 @@ inline OperatorModel<> fit_kernel_ridge(const Matrix<double>& x, const Matrix<do
                                      .channel_scales = RowVector<double>::Ones(1)},
                                     {RowVector<double>::Zero(size), ones, Matrix<double>::Identity(size, size), ones});
   regression.cover(x, 0);
-  return OperatorModel<>(std::make_shared<const Rbon<double>>(
-      RbonVariant::rbon, Sampling<double>{{{{size}}}, unit_grid({y.cols()})},
-      std::move(regression).solve(x, RowVector<double>::Ones(x.rows()), y, {})));
+  return OperatorModel<>(
+      std::make_shared<const Rbon<double>>(RbonVariant::rbon, Sampling<double>{{{{size}}}, unit_grid({y.cols()})},
+                                           std::move(regression).solve(x, RowVector<double>::Ones(x.rows()), y, {})));
 }
 
 inline bool add_kernel_ridge(Index rows, Index size, Index targets) {
@@ -104,15 +104,16 @@ inline bool add_low_modes(Index lines, Index points, Index channels, Index modes
       transform.forward(field.data(), view(spectrum), work.data());
       benchmark::ClobberMemory();
     }
-    count_operations<float>(state, static_cast<double>(4 * lines * channels * (modes * points + 2 * transform.modes())), 1);
+    count_operations<float>(state, static_cast<double>(4 * lines * channels * (modes * points + 2 * transform.modes())),
+                            1);
   });
 }
 
-const bool numerics_cases =
-    add_kmeans(301, 7, 5) && add_kmeans(4999, 33, 15) && add_kmeans(49999, 33, 15) && add_kmeans(24341, 2, 11) &&
-    add_ridge(211, 13, 1) && add_ridge(5003, 131, 23) && add_ridge(50021, 131, 23) && add_kernel_ridge(101, 3, 1) &&
-    add_kernel_ridge(997, 9, 47) && add_kernel_ridge(3001, 9, 47) && add_dft(1, {1000}) && add_dft(9, {81, 50}) &&
-    add_dft(11, {241, 101}) && add_dft(11, {10007}) && add_dft(1, {1000000}) && add_low_modes(1, 1009, 32, 16) &&
-    add_low_modes(85, 85, 32, 12);
+const bool numerics_cases = add_kmeans(301, 7, 5) && add_kmeans(4999, 33, 15) && add_kmeans(49999, 33, 15) &&
+                            add_kmeans(24341, 2, 11) && add_ridge(211, 13, 1) && add_ridge(5003, 131, 23) &&
+                            add_ridge(50021, 131, 23) && add_kernel_ridge(101, 3, 1) && add_kernel_ridge(997, 9, 47) &&
+                            add_kernel_ridge(3001, 9, 47) && add_dft(1, {1000}) && add_dft(9, {81, 50}) &&
+                            add_dft(11, {241, 101}) && add_dft(11, {10007}) && add_dft(1, {1000000}) &&
+                            add_low_modes(1, 1009, 32, 16) && add_low_modes(85, 85, 32, 12);
 
 }  // namespace oplearn::speed

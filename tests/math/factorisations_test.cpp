@@ -87,7 +87,8 @@ TEST_CASE("k-means ends where plain Lloyd steps do, though it skips most points"
   for (int step = 0; step < 100; ++step) {
     const Matrix<double> distances = squared_distances(points, transpose_of(centres));
     Matrix<double> members = Matrix<double>::Zero(7, 500);
-    for (Index i = 0; i < 500; ++i) members(std::min_element(&distances(i, 0), &distances(i, 6) + 1) - &distances(i, 0), i) = 1;
+    for (Index i = 0; i < 500; ++i)
+      members(std::min_element(&distances(i, 0), &distances(i, 6) + 1) - &distances(i, 0), i) = 1;
     centres = product(members, points);
     for (Index c = 0; c < 7; ++c) centres.row(c) /= members.row(c).sum();
   }
@@ -103,8 +104,7 @@ TEST_CASE("products over many rows, which threads share, equal the plain sums") 
 
 TEST_CASE("an empty cluster moves to the point that is served worst") {
   const Matrix<double> points{{0}, {1}, {10}};
-  CHECK(detail::lloyd(points, Matrix<double>{{1}, {100}}, 0).centres ==
-        Matrix<double>{{0.5}, {10}});
+  CHECK(detail::lloyd(points, Matrix<double>{{1}, {100}}, 0).centres == Matrix<double>{{0.5}, {10}});
 }
 
 TEST_CASE("the simplex search follows Rosenbrock's valley") {

@@ -146,7 +146,8 @@ TEST_CASE("an RBON with far more outputs than features fits and learns on as one
   for (Index i = 0; i < 10; ++i) parameters.basis.col(i) = parameters.basis.col(128 * i);
   parameters.basis.conservativeResize(Eigen::NoChange, 10);
   parameters.degrees.clear();
-  OperatorModel<double> narrow(std::make_shared<const Rbon<double>>(RbonVariant::rbon, Sampling<double>::of(first), parameters));
+  OperatorModel<double> narrow(
+      std::make_shared<const Rbon<double>>(RbonVariant::rbon, Sampling<double>::of(first), parameters));
   CHECK(evaluate(wide, spread(first)).error.mean < 1e-4);
   CHECK(evaluate(wide, spread(test)).error.mean < 2 * evaluate(fit(first, RbonOptions{}).model, test).error.mean);
   wide = update(wide, spread(second)).model;

@@ -39,7 +39,8 @@ inline void append_date_time(std::string& out, double seconds) {
   const std::chrono::sys_days day = day_of(whole);
   const std::chrono::year_month_day date(day);
   const auto year = static_cast<unsigned>(static_cast<int>(date.year()));
-  const auto second = static_cast<unsigned>(whole - static_cast<double>(day.time_since_epoch().count()) * seconds_per_day);
+  const auto second =
+      static_cast<unsigned>(whole - static_cast<double>(day.time_since_epoch().count()) * seconds_per_day);
   static constexpr auto pairs = [] {
     std::array<char, 200> digits{};
     for (int i = 0; i < 200; ++i) digits[i] = static_cast<char>('0' + (i % 2 == 0 ? i / 20 : i / 2 % 10));

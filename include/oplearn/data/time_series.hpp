@@ -91,7 +91,8 @@ struct TimeSeries {
   void keep_rows(Index first, Index count) {
     check_rows(first, count);
     file_rows = file_rows_of(first, count);
-    if (first > 0) std::copy(values.data() + first * values.cols(), values.data() + (first + count) * values.cols(), values.data());
+    if (first > 0)
+      std::copy(values.data() + first * values.cols(), values.data() + (first + count) * values.cols(), values.data());
     values.conservativeResize(count, Eigen::NoChange);
     if (!times.empty()) times = {times.begin() + first, times.begin() + first + count};
   }

@@ -59,9 +59,7 @@ class Windows final : public Samples<Scalar> {
   }
 
   /// At most `limit` of them, evenly spread.
-  Windows thinned(Index limit) const {
-    return at(origins_.thinned(limit));
-  }
+  Windows thinned(Index limit) const { return at(origins_.thinned(limit)); }
 
   /// The row at which to cut so that about the last `fraction` of the windows lie after it. It is the end of the
   /// signals if that would leave either side without a window.

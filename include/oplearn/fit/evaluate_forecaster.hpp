@@ -96,10 +96,10 @@ void predict_in_blocks(const Forecaster<Scalar>& model, const Signals<Scalar>& s
 
 /// Scores the forecasts from the given rows of the signals.
 template <class Scalar>
-ForecastScores evaluate(const Forecaster<Scalar>& model, const Signals<Scalar>& signals,
-const RowSet& origins) {
+ForecastScores evaluate(const Forecaster<Scalar>& model, const Signals<Scalar>& signals, const RowSet& origins) {
   Scorer<Scalar> scorer(signals, model.shape());
-  predict_in_blocks(model, signals, origins, [&](const auto& part, const auto& forecasts) { scorer.add(part, forecasts); });
+  predict_in_blocks(model, signals, origins,
+                    [&](const auto& part, const auto& forecasts) { scorer.add(part, forecasts); });
   return scorer.scores();
 }
 

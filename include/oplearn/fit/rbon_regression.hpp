@@ -90,11 +90,13 @@ class RbonRegression {
     const Index size = branch_.features();
     const bool wide = size >= 64 && outputs.cols() >= 2 * sketch_factor * size;
     const Matrix<double> earlier = restore_normal_equations();
-    Matrix<double> sides = wide ? padded(earlier, size, basis.rows() + outputs.rows()) : Matrix<double>::Zero(size, outputs.cols());
+    Matrix<double> sides =
+        wide ? padded(earlier, size, basis.rows() + outputs.rows()) : Matrix<double>::Zero(size, outputs.cols());
     if (!wide) add_product<Scalar>(view(earlier), view(basis), view(sides));
     for (Index first = 0; first < outputs.rows(); first += 2000) {
       const Index count = std::min<Index>(2000, outputs.rows() - first);
-      const Matrix<double> left = add_functions(first, coordinates.middleRows(first, count), weights.segment(first, count));
+      const Matrix<double> left =
+          add_functions(first, coordinates.middleRows(first, count), weights.segment(first, count));
       if (wide) sides.middleCols(basis.rows() + first, count) = left;
       if (!wide) add_product<Scalar>(view(left), view(outputs).middle_rows(first, count), view(sides));
     }
@@ -102,7 +104,8 @@ class RbonRegression {
     const Matrix<double> upper = factorise_normal_equations();
     // After this solve the rows are the fitted outputs' coordinates in an orthonormal basis, so their norms are errors.
     solve_transposed(view(upper), view(sides));
-    Matrix<Scalar> new_basis = wide ? sketched_basis(sides, basis, outputs) : exact_basis(std::move(sides)).template cast<Scalar>();
+    Matrix<Scalar> new_basis =
+        wide ? sketched_basis(sides, basis, outputs) : exact_basis(std::move(sides)).template cast<Scalar>();
     solve_upper(view(upper), view(branch_.mixing));
     solve_upper(view(kernel_factor_),
                 view(branch_.mixing).middle_rows(1 + branch_.linear_terms(), branch_.gaussians.size()));
@@ -132,9 +135,11 @@ class RbonRegression {
     kernel_factor_ = padded(kernel_factor_, size, size);
     gaussians.centres = padded(gaussians.centres, points.cols(), size);
     gaussians.spreads.setConstant(size, memory_.width);
-    for (Index c = known_centres_; c < size; ++c) gaussians.centres.col(c) = points.row(added[c - known_centres_]).transpose();
+    for (Index c = known_centres_; c < size; ++c)
+      gaussians.centres.col(c) = points.row(added[c - known_centres_]).transpose();
     for (Index i = 0; i < size; ++i) {
-      for (Index c = std::max(i, known_centres_); c < size; ++c) kernel_factor_(i, c) = factor(i, added[c - known_centres_]);
+      for (Index c = std::max(i, known_centres_); c < size; ++c)
+        kernel_factor_(i, c) = factor(i, added[c - known_centres_]);
     }
     return factor;
   }
@@ -212,11 +217,13 @@ class RbonRegression {
 
   /// The same for right sides that are left [earlier; outputs]. A sketch shows the span of their columns.
   template <class Scalar>
-  Matrix<Scalar> sketched_basis(const Matrix<double>& left, const Matrix<Scalar>& earlier, const Matrix<Scalar>& outputs) {
+  Matrix<Scalar> sketched_basis(const Matrix<double>& left, const Matrix<Scalar>& earlier,
+                                const Matrix<Scalar>& outputs) {
     const Index size = left.rows();
     Matrix<double> sketch(left.cols(), sketch_factor * size);
     spread_sketch<Scalar>(view(earlier), memory_.channel_scales, view(sketch).middle_rows(0, earlier.rows()));
-    spread_sketch<Scalar>(view(outputs), memory_.channel_scales, view(sketch).middle_rows(earlier.rows(), outputs.rows()));
+    spread_sketch<Scalar>(view(outputs), memory_.channel_scales,
+                          view(sketch).middle_rows(earlier.rows(), outputs.rows()));
     sketch = product(left, sketch);
     Matrix<double> span = row_space(transpose_of(sketch), row_tolerance(sketch) / sketch_factor, size).basis;
     if (span.rows() == 0) span = Matrix<double>::Zero(1, size);
@@ -227,7 +234,8 @@ class RbonRegression {
     parallel_blocks(basis.cols(), 384, [&](Index first, Index count) {
       Matrix<double> part = Matrix<double>::Zero(basis.rows(), count);
       if (earlier.size() > 0) add_product<Scalar>(view(readout), view(earlier).middle_cols(first, count), view(part));
-      add_product<Scalar>(view(readout).middle_cols(earlier.rows(), outputs.rows()), view(outputs).middle_cols(first, count), view(part));
+      add_product<Scalar>(view(readout).middle_cols(earlier.rows(), outputs.rows()),
+                          view(outputs).middle_cols(first, count), view(part));
       basis.middleCols(first, count) = part.cast<Scalar>();
     });
     return basis;

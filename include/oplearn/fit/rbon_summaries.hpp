@@ -44,7 +44,8 @@ void spread_sketch(ConstView<Scalar> rows, const RowVector<double>& scales, View
   const Index width = sketch.cols;
   Random random(0);
   Matrix<double> signs(copies, rows.cols);
-  for (Index i = 0; i < signs.size(); ++i) signs.data()[i] = (random.below(2) == 0 ? 0.5 : -0.5) * scales[i % scales.size()];
+  for (Index i = 0; i < signs.size(); ++i)
+    signs.data()[i] = (random.below(2) == 0 ? 0.5 : -0.5) * scales[i % scales.size()];
   parallel_blocks(rows.rows, 16, [&](Index first, Index count) {
     Matrix<double> scratch;
     for (Index j = first; j < first + count; ++j) {
@@ -54,7 +55,8 @@ void spread_sketch(ConstView<Scalar> rows, const RowVector<double>& scales, View
       for (Index i = 0; i < rows.cols; i += width) {
         const Index size = std::min(width, rows.cols - i);
         for (Index copy = 0; copy < copies; ++copy) {
-          flat(View<double>{&sums[places.below(width)], 1, size}) += row.segment(i, size) * flat(View<double>{&signs(copy, i), 1, size});
+          flat(View<double>{&sums[places.below(width)], 1, size}) +=
+              row.segment(i, size) * flat(View<double>{&signs(copy, i), 1, size});
         }
       }
       for (Index k = 0; k < width; ++k) sketch(j, k) = sums[k] + sums[width + k];

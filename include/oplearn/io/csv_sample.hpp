@@ -121,8 +121,8 @@ inline char find_decimal_mark(const std::vector<SampledRow>& sample, CsvCursor c
     }
   };
   for (const SampledRow& row : sample) weigh(row.cells);
-  const bool open = points + commas == 0 &&
-                    (semicolons || cursor.rest().contains(cursor.separator() == ',' ? '"' : ','));
+  const bool open =
+      points + commas == 0 && (semicolons || cursor.rest().contains(cursor.separator() == ',' ? '"' : ','));
   for (Cells cells; open && points + commas == 0 && cursor.next(cells);) weigh(cells);
   if (points + commas > 0) return commas > points ? ',' : '.';
   return doubtful_commas > 0 || semicolons ? unknown_mark : '.';

@@ -86,8 +86,7 @@ inline NpyHeader read_npy_header(const NpySource& read) {
   std::string dictionary(size, 0);
   read_npy_bytes(read, 8 + size_bytes, dictionary.data(), size);
 
-  NpyHeader header{.shape = parse_npy_shape(npy_entry(dictionary, "shape")),
-                   .bytes = 8 + size_bytes + size};
+  NpyHeader header{.shape = parse_npy_shape(npy_entry(dictionary, "shape")), .bytes = 8 + size_bytes + size};
   const std::string_view order = npy_entry(dictionary, "fortran_order");
   header.fortran_order = order.starts_with("True");
   require(header.fortran_order || order.starts_with("False"), "the .npy header's fortran_order is damaged");
@@ -168,7 +167,8 @@ NpyArray<Scalar> read_npy_from(const NpySource& read, std::optional<std::uintmax
 
   const Index rows = header.shape.empty() ? 1 : header.shape[0];
   NpyArray<Scalar> array{header.shape, large_matrix<Scalar>(rows, count / rows), parts == 2};
-  const bool as_stored = (header.kind == 'f' || parts == 2) && header.part_size == sizeof(Scalar) && !header.swapped && !header.fortran_order;
+  const bool as_stored = (header.kind == 'f' || parts == 2) && header.part_size == sizeof(Scalar) && !header.swapped &&
+                         !header.fortran_order;
   const Index block = any_order && !header.fortran_order ? (2 << 20) / Index{sizeof(Scalar)} : count;
   parallel_blocks(count, block, [&](Index start, Index length) {
     const auto read_values = [&](Index first, Index size, void* bytes) {

@@ -154,7 +154,8 @@ void squared_distance_strips(View<const double> rows, View<const double> columns
   constexpr int height = Count == 4 ? simd::registers / 8 : 1;
   for (; j + Count * lanes <= columns.cols; j += Count * lanes) {
     Index i = 0;
-    for (; height > 1 && i + height <= rows.rows; i += height) squared_distance_tile<height, Size, Count>(rows, columns, distances, i, j);
+    for (; height > 1 && i + height <= rows.rows; i += height)
+      squared_distance_tile<height, Size, Count>(rows, columns, distances, i, j);
     for (; i < rows.rows; ++i) squared_distance_tile<1, Size, Count>(rows, columns, distances, i, j);
   }
   if constexpr (Count > 1) {

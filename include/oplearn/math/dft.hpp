@@ -25,7 +25,8 @@ struct DftLines {
 };
 
 /// With `turns`, value k of line i's transform is also multiplied by turns(i k).
-inline void transform_lines(const LaneDft& plan, Index count, DftLines from, DftLines to, const Turns* turns = nullptr) {
+inline void transform_lines(const LaneDft& plan, Index count, DftLines from, DftLines to,
+                            const Turns* turns = nullptr) {
   constexpr Index lanes = Phasors::Part::size;
   const Index size = plan.size();
   LaneDft::Buffer lane_turns(turns != nullptr ? size : 0);
@@ -177,7 +178,8 @@ inline Matrix<double> dft_of_real_rows(const Matrix<double>& rows, const std::ve
       for (Index line = first / length, at = first; at < end; ++line) {
         const Index start = line * length, mirror = mirrors[line] * length, stop = std::min(end, start + length);
         for (; at < stop; ++at) {
-          const std::complex<double> value = part(pair[at], conj(pair[mirror + (at > start ? length + start - at : 0)]));
+          const std::complex<double> value =
+              part(pair[at], conj(pair[mirror + (at > start ? length + start - at : 0)]));
           real[at] = scale * value.real();
           imaginary[at] = scale * value.imag();
         }

@@ -51,7 +51,8 @@ class Forecaster {
     if (parts_.held_out) parts_.held_out->check(shape());
     output_scaler_ = parts_.scalers.measured.head(shape().outputs);
     forecast_scaler_ = output_scaler_.repeated(shape().horizon);
-    window_scalers_ = {parts_.scalers.measured.repeated(shape().history + 1), parts_.scalers.inputs.repeated(shape().span())};
+    window_scalers_ = {parts_.scalers.measured.repeated(shape().history + 1),
+                       parts_.scalers.inputs.repeated(shape().span())};
     shared_ = network_->shared_values(parts_.parameters);
   }
 

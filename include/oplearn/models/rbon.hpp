@@ -197,7 +197,8 @@ class Rbon final : public OperatorKind<Scalar> {
         const View<Scalar> part = outputs.middle_cols(j, std::min(width, outputs.cols - j));
         copy_entries({}, part);
         for (Index k = 0; k < basis_.rows; k += depth) {
-          const View<const Scalar> some = basis_.middle_rows(k, std::min(depth, basis_.rows - k)).middle_cols(j, part.cols);
+          const View<const Scalar> some =
+              basis_.middle_rows(k, std::min(depth, basis_.rows - k)).middle_cols(j, part.cols);
           const LeftFactor<Scalar> left = weights.middle_cols(k, some.rows);
           many ? add_packed_product(left, some, part) : multiply_add(left, some, part);
         }

@@ -8,7 +8,7 @@ namespace oplearn::testing {
 TEST_CASE("the fast Fourier transform equals the direct sum") {
   const Shape shape =
       GENERATE(Shape{1, 1}, Shape{1, 15}, Shape{1, 16}, Shape{17, 1}, Shape{1, 421}, Shape{29, 47}, Shape{53, 120},
-               Shape{1, 4100}, Shape{2053, 3}, Shape{2, 2080}, Shape{2080, 2}, Shape{1, 9 * 307});
+               Shape{1, 4100}, Shape{2053, 3}, Shape{2, 2080}, Shape{2080, 2}, Shape{1, Index{9} * 307});
   const Index count = point_count(shape);
   const auto values = as_complex(Random(3).normal_matrix(2, 2 * count));
   const Matrix<double> frequencies = grid_points({dft_frequencies(shape[0]), dft_frequencies(shape[1])});

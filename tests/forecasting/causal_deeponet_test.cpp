@@ -64,7 +64,7 @@ TEST_CASE("The Causal-DeepONet's derivatives equal differences", "[causal]") {
     CHECK(check_gradients(CausalDeepONet<double>(shape, architecture), i % 2 == 0 ? 3 : 9).worst() < 1e-7);
   }
   SECTION("across shards and chunks") {
-    CHECK(check_gradients(CausalDeepONet<double>({1, 1, 1, 0, 1}, {.hidden = {2}, .rank = 1}), 230).worst() < 1e-7);
+    CHECK(check_gradients(CausalDeepONet<double>({1, 1, 1, 0, 1}, {.hidden = {2}, .rank = 1}), 460).worst() < 1e-7);
   }
   SECTION("without inputs or hidden layers") {
     CHECK(check_gradients(CausalDeepONet<double>({1, 1, 0, 0, 2}, {.hidden = {}})).worst() < 1e-7);

@@ -135,7 +135,7 @@ class NetworkLoss final : public LeastSquaresObjective<Scalar> {
   Index shard_count() const {
     const Index rows = std::ssize(batch_);
     const Index chunk = sizes_.chunk_rows;
-    if (rows < std::max<Index>(2, chunk)) return 1;
+    if (rows < std::clamp<Index>(chunk, 2, 96)) return 1;
     return rows <= 16 * chunk ? 2 : rows <= 64 * chunk ? 4 : most_shards;
   }
   /// About equal chunks, so that none is left with a few rows, but in whole registers where rows may lie in them.

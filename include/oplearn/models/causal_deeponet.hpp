@@ -73,6 +73,7 @@ class CausalDeepONet final : public ForecastNetwork<Scalar> {
     this->sizes_.parameters = layout.size();
     this->sizes_.shared = combiner_.shared_size() + trunk_.tape_size(shape.horizon);
     this->sizes_.seeds = combiner_.seed_count();
+    this->sizes_.chunk_rows = 128;  // its many small layers are each transposed once a chunk
   }
 
   const Architecture& architecture() const { return architecture_; }

@@ -189,9 +189,9 @@ def main() -> None:
             continue
         run = runner(case.problem(), *case.tuned[:3])
         error, seconds = np.median([run(case.tuned.rate, seed) for seed in range(SEEDS)], axis=0)
-        report(f"to-accuracy/{name}", "jax", 1e6 * seconds, error=error)
+        report(f"to-accuracy/{name}", "JAX", 1e6 * seconds, error=error)
         if name in LIKE_DEFAULTS:
-            report(f"to-accuracy/{LIKE_DEFAULTS[name]}", "jax", 1e6 * seconds, error=error)
+            report(f"to-accuracy/{LIKE_DEFAULTS[name]}", "JAX", 1e6 * seconds, error=error)
 
 
 if __name__ == "__main__":

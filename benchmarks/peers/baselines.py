@@ -145,7 +145,7 @@ def main() -> None:
             if wanted(f"{task}/{name}"):
                 forms, inputs = make()
                 count = sum(values.numel() for values in forms[0].parameters() if values.requires_grad)
-                report(f"{task}/{name}", "pytorch", min(measure(form, inputs) for form in forms), parameters=count)
+                report(f"{task}/{name}", "PyTorch", min(measure(form, inputs) for form in forms), parameters=count)
 
 
 if __name__ == "__main__":

@@ -176,13 +176,13 @@ def report_for_both_interfaces(task: str, name: str, peer: str, us: float) -> No
 def main() -> None:
     for name, work in WORKLOADS.items():
         cases: list[tuple[str, str, Callable[[], float]]] = [
-            ("adam-step", "pytorch", lambda: torch_step(work)),
-            ("adam-step", "jax", lambda: jax_step(work)),
-            ("forecast", "onnxruntime", lambda: onnx_forecast(work)),
-            ("forecast", "jax", lambda: jax_forecast(work, False)),
+            ("adam-step", "PyTorch", lambda: torch_step(work)),
+            ("adam-step", "JAX", lambda: jax_step(work)),
+            ("forecast", "ONNX Runtime", lambda: onnx_forecast(work)),
+            ("forecast", "JAX", lambda: jax_forecast(work, False)),
         ]
         if name.startswith("causal"):
-            cases.append(("forecast+jacobian", "jax", lambda: jax_forecast(work, True)))
+            cases.append(("forecast+jacobian", "JAX", lambda: jax_forecast(work, True)))
         for task, peer, measure in cases:
             if wanted(f"{task}/{name}"):
                 report_for_both_interfaces(task, name, peer, measure())

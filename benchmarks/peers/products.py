@@ -11,9 +11,9 @@ def measure(rows: int, depth: int, cols: int) -> None:
     if not wanted(case):
         return
     left, right, result = torch.randn(rows, depth), torch.randn(depth, cols), torch.empty(rows, cols)
-    report(case, "pytorch", microseconds(lambda: torch.mm(left, right, out=result)))
+    report(case, "PyTorch", microseconds(lambda: torch.mm(left, right, out=result)))
     a, b, c = left.numpy(), right.numpy(), result.numpy()
-    report(case, "numpy", microseconds(lambda: np.dot(a, b, out=c)))
+    report(case, "NumPy", microseconds(lambda: np.dot(a, b, out=c)))
 
 
 if __name__ == "__main__":

@@ -80,7 +80,6 @@ void time_adam_steps(benchmark::State& state, const Network<Scalar>& network, co
   const TrainOptions options{.learning_rate = 1e-3, .schedule = Schedule::constant, .batch_size = 0};
   Random random(0);
   Vector<Scalar> parameters = network.initial_parameters(random);
-  const ThreadScope threads;
   Descent<Scalar> descent(network, samples, parameters, options);
   for ([[maybe_unused]] auto iteration : state) descent.step();
   state.counters["loss"] = descent.value();

@@ -12,6 +12,7 @@
 #include <omp.h>
 
 #include <memory>
+#include <mutex>
 #include <system_error>
 
 #include "oplearn/core/team.hpp"
@@ -28,25 +29,15 @@ inline bool& in_loop() {
 }  // namespace detail
 
 /// Sets how many threads the calling thread's parallel loops use while it lives; 0 keeps the present number.
-/// It also holds Eigen's own products to one thread, because their rounding depends on the count.
 class ThreadScope {
  public:
   explicit ThreadScope(int threads = 0) : outer_(chosen()) {
     require_range("threads", threads, 0, 1024);
     chosen() = threads > 0 ? threads : available();
-#ifdef _OPENMP
-    outer_openmp_ = omp_get_max_threads();
-    omp_set_num_threads(1);
-#endif
   }
   ThreadScope(const ThreadScope&) = delete;
   ThreadScope& operator=(const ThreadScope&) = delete;
-  ~ThreadScope() {
-    chosen() = outer_;
-#ifdef _OPENMP
-    omp_set_num_threads(outer_openmp_);
-#endif
-  }
+  ~ThreadScope() { chosen() = outer_; }
 
   /// The threads that a parallel loop would get here.
   static int available() {
@@ -63,13 +54,13 @@ class ThreadScope {
   }
 
   int outer_;
-  [[maybe_unused]] int outer_openmp_ = 1;
 };
 
 #ifdef _OPENMP
 namespace detail {
 
 /// One thread's helpers. They start when first needed, sleep when there is no work, and end when it does.
+/// They never call OpenMP, whose LLVM runtime aborts at exit if a thread that it knows is still ending.
 class Helpers {
  public:
   Helpers() = default;
@@ -95,7 +86,6 @@ class Helpers {
 
  private:
   static void help(const std::shared_ptr<Team>& team, int thread) {
-    const ThreadScope alone(1);
     in_loop() = true;
     team->help(thread);
   }
@@ -106,20 +96,20 @@ class Helpers {
 inline void share_loop(Index count, int threads, IndexedCall body) {
   thread_local Helpers helpers;
   Team& team = helpers.team(threads);
+  std::mutex failing;
   std::exception_ptr failure;
   Index failed = count;
-  const auto piece = [body, &failure, &failed](Index i) {
+  const auto piece = [body, &failing, &failure, &failed](Index i) {
     try {
       body(i);
     } catch (...) {
-#pragma omp critical(oplearn_failure)
+      const std::lock_guard lock(failing);
       if (i < failed) {
         failed = i;
         failure = std::current_exception();
       }
     }
   };
-  const ThreadScope alone(1);
   in_loop() = true;
   team.run(count, threads, IndexedCall(&piece));
   in_loop() = false;

@@ -118,7 +118,6 @@ class OperatorModel {
   /// functions x (points * channels). Empty `input_shapes` are those of the training data.
   Matrix<Scalar> predict(const Matrix<Scalar>& inputs, const Matrix<Scalar>& queries,
                          const std::vector<Shape>& input_shapes = {}) const {
-    const ThreadScope threads;
     Sampling<Scalar> whole = sampling(queries, input_shapes);
     check_inputs(inputs, whole.layout);
     require(inputs.rows() <= prediction_size_limit / whole.output_size(), inputs.rows(), " functions of ",

@@ -121,7 +121,7 @@ def build_rows(cases: Cases, programs: Path, portable: Path) -> list[dict[str, s
             "Over float": f"{doubles[in_double[case]].us / timing_of('oplearn', cases[case]).us:.1f}",
             "Portable": duration(plain[case].us) if plain else "",
             "PyTorch": duration(timing_of("PyTorch", cases[case]).us) if plain else "",
-            "Ratio": f"{timing_of('pytorch', cases[case]).us / plain[case].us:.1f}" if plain else "",
+            "Ratio": f"{timing_of('PyTorch', cases[case]).us / plain[case].us:.1f}" if plain else "",
         }
         for case in steps
     ]

@@ -7,8 +7,14 @@ set_target_properties(oplearn_command PROPERTIES OUTPUT_NAME oplearn UNITY_BUILD
 target_link_libraries(oplearn_command PRIVATE CLI11::CLI11)
 target_compile_definitions(oplearn_command PRIVATE OPLEARN_VERSION="${PROJECT_VERSION}")
 
-# Debian's CMake package of libzip needs the library's command-line tools too, so look for the library itself.
-find_path(OPLEARN_ZIP_INCLUDE_DIR zip.h REQUIRED)
-find_library(OPLEARN_ZIP_LIBRARY zip REQUIRED)
-target_include_directories(oplearn_command SYSTEM PRIVATE ${OPLEARN_ZIP_INCLUDE_DIR})
-target_link_libraries(oplearn_command PRIVATE ${OPLEARN_ZIP_LIBRARY})
+# Loading libraries is most of a small job. So .npz files are read with minizip, which needs only zlib, and the C++
+# library is linked statically where that is possible.
+find_path(OPLEARN_MINIZIP_INCLUDE_DIR minizip/unzip.h REQUIRED)
+find_library(OPLEARN_MINIZIP_LIBRARY minizip REQUIRED)
+target_include_directories(oplearn_command SYSTEM PRIVATE ${OPLEARN_MINIZIP_INCLUDE_DIR})
+target_link_libraries(oplearn_command PRIVATE ${OPLEARN_MINIZIP_LIBRARY})
+include(CheckLinkerFlag)
+check_linker_flag(CXX "-static-libstdc++;-static-libgcc" OPLEARN_HAS_STATIC_RUNTIME)
+if(OPLEARN_HAS_STATIC_RUNTIME)
+  target_link_options(oplearn_command PRIVATE -static-libstdc++ -static-libgcc)
+endif()

@@ -1,7 +1,7 @@
 // Arrays from FILE.npy, FILE.npz:NAME and CSV tables.
 #pragma once
 
-#include <zip.h>
+#include <minizip/unzip.h>
 
 #include <array>
 #include <filesystem>
@@ -17,54 +17,63 @@ namespace oplearn::cli {
 
 class NpzArchive {
  public:
-  explicit NpzArchive(const std::string& path) : archive_(nullptr, zip_discard) {
+  explicit NpzArchive(const std::string& path) : archive_(unzOpen64(path.c_str()), unzClose) {
     open_file(path);  // for its message if the file cannot be read
-    archive_.reset(zip_open(path.c_str(), ZIP_RDONLY, nullptr));
     require(archive_ != nullptr, path, " is not a .npz archive, or it is cut short");
   }
 
-  std::vector<std::string> names() const {
+  std::vector<std::string> names() {
     std::vector<std::string> found;
-    for (zip_int64_t i = 0; i < zip_get_num_entries(archive_.get(), 0); ++i) {
-      const char* entry = zip_get_name(archive_.get(), i, 0);
-      const std::string name = entry != nullptr ? entry : "";
+    for (int status = unzGoToFirstFile(archive_.get()); status == UNZ_OK; status = unzGoToNextFile(archive_.get())) {
+      const std::string name = current_entry().name;
       if (name.ends_with(".npy")) found.push_back(name.substr(0, name.size() - 4));
     }
     return found;
   }
 
-  NpyArray<> read(const std::string& name) const {
-    zip_stat_t status;
-    if (zip_stat(archive_.get(), (name + ".npy").c_str(), 0, &status) != 0) {
+  NpyArray<> read(const std::string& name) {
+    if (unzLocateFile(archive_.get(), (name + ".npy").c_str(), 1) != UNZ_OK) {
       fail("name one of the archive's arrays as FILE.npz:NAME; they are ", join(names()));
     }
-    Entry entry(zip_fopen_index(archive_.get(), status.index, 0));
-    require(entry.file != nullptr, "cannot open the array: ", zip_strerror(archive_.get()));
-    std::istream stream(&entry);
-    NpyArray<> array = read_npy(stream, status.size);
+    require(unzOpenCurrentFile(archive_.get()) == UNZ_OK, "the archive is damaged, or not compressed as NumPy does it");
+    Contents contents(archive_.get());
+    std::istream stream(&contents);
+    NpyArray<> array = read_npy(stream, current_entry().bytes);
     // The checksum is compared only at the end of the entry.
-    require(stream.peek() == EOF && !entry.failed, "the archive is damaged");
+    require(stream.peek() == EOF && unzeof(archive_.get()) == 1 && unzCloseCurrentFile(archive_.get()) == UNZ_OK,
+            "the archive is damaged");
     return array;
   }
 
  private:
-  struct Entry : std::streambuf {
-    explicit Entry(zip_file_t* opened) : file(opened, zip_fclose) {}
+  struct Entry {
+    std::string name;
+    std::uintmax_t bytes;
+  };
+
+  /// The bytes of the entry that is open.
+  struct Contents : std::streambuf {
+    explicit Contents(unzFile opened) : archive(opened) {}
 
     int_type underflow() override {
-      const zip_int64_t count = zip_fread(file.get(), buffer.data(), buffer.size());
-      failed = count < 0;
+      const int count = unzReadCurrentFile(archive, buffer.data(), buffer.size());
       if (count <= 0) return traits_type::eof();
       setg(buffer.data(), buffer.data(), buffer.data() + count);
       return traits_type::to_int_type(buffer[0]);
     }
 
-    std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file;
+    unzFile archive;
     std::array<char, 1 << 16> buffer{};
-    bool failed = false;
   };
 
-  std::unique_ptr<zip_t, void (*)(zip_t*)> archive_;
+  Entry current_entry() const {
+    unz_file_info64 facts{};
+    std::array<char, 256> name{};
+    unzGetCurrentFileInfo64(archive_.get(), &facts, name.data(), name.size() - 1, nullptr, 0, nullptr, 0);
+    return {name.data(), facts.uncompressed_size};
+  }
+
+  std::unique_ptr<void, int (*)(unzFile)> archive_;
 };
 
 inline bool starts_like_npy(const std::string& path) {
@@ -76,7 +85,7 @@ inline bool starts_like_npy(const std::string& path) {
 inline NpyArray<> read_array(const std::string& source) {
   NpyArray<> array;
   if (const std::size_t suffix = (source + ":").find(".npz:"); suffix != std::string::npos) {
-    const NpzArchive archive(source.substr(0, suffix + 4));
+    NpzArchive archive(source.substr(0, suffix + 4));
     const std::string name = source.substr(std::min(suffix + 5, source.size()));
     array = naming_file(
         source, [&] { return archive.read(name.empty() && archive.names().size() == 1 ? archive.names()[0] : name); });

@@ -1,5 +1,6 @@
 #include "oplearn/core/random.hpp"
 #include "oplearn/math/kmeans.hpp"
+#include "oplearn/math/pivoted_cholesky.hpp"
 #include "oplearn/math/row_space.hpp"
 #include "oplearn/math/simplex_search.hpp"
 #include "support/testing.hpp"
@@ -36,15 +37,35 @@ TEST_CASE("Cholesky's factor solves, inverts and drops dependent rows") {
   CHECK(cholesky(Matrix<double>{{4, 2, 0}, {2, 1, 0}, {0, 0, 9}}) == Matrix<double>{{2, 1, 0}, {0, 0, 0}, {0, 0, 3}});
 }
 
-TEST_CASE("pivoted Cholesky stops at the rank, and continues where it stopped") {
-  Matrix<double> points = Random(1).normal_matrix(90, 40);
+TEST_CASE("pivoted Cholesky stops at the rank, and continues from known columns") {
+  const Index rank = GENERATE(40, 171), size = 5 * rank;
+  Matrix<double> points = Random(1).normal_matrix(size, rank);
   points.rowwise().normalize();
   const Matrix<double> matrix = product(points, transpose_of(points));
-  const auto rows = [&](const std::vector<Index>& some) { return rows_of(matrix, some); };
-  Matrix<double> factor(0, 90);
-  CHECK(extend_pivoted_cholesky(factor, rows, 1e-12, 7).size() == 7);
-  CHECK(extend_pivoted_cholesky(factor, rows, 1e-12, 90).size() == 33);
-  CHECK(relative_difference(gram_matrix(factor), matrix) < 1e-12);
+  const auto entries = [&](const std::vector<Index>& rows, const std::vector<Index>& columns) {
+    return transpose_of(rows_of(transpose_of(rows_of(matrix, rows)), columns));
+  };
+  const auto in_order = [&](const PivotedCholesky& cholesky) {
+    Matrix<double> factor(size, cholesky.factor().cols);
+    for (Index i = 0; i < size; ++i) factor.row(cholesky.order()[i]) = cholesky.factor().matrix().row(i);
+    return factor;
+  };
+  const PivotedCholesky first(Matrix<double>(size, 0), entries, 1e-12, 7);
+  CHECK(first.pivots().size() == 7);
+  const PivotedCholesky rest(in_order(first), entries, 1e-12, size);
+  REQUIRE(std::ssize(rest.pivots()) == rank - 7);
+  CHECK(rest.factor().matrix().topRightCorner(rank - 7, rank - 7).isLowerTriangular(0));
+  CHECK(relative_difference(gram_matrix(transpose_of(in_order(rest))), matrix) < 1e-12);
+}
+
+TEST_CASE("a Gram sum that skips the zeros of a staircase equals the full product") {
+  const auto [rows, columns] = GENERATE(std::pair<Index, Index>{300, 410}, std::pair<Index, Index>{2100, 70});
+  Matrix<double> a = Random(1).normal_matrix(rows, columns);
+  for (Index i = 0; 3 + i < columns && i < rows; ++i) a.row(i).tail(columns - 3 - i).setZero();
+  Matrix<double> gram = Matrix<double>::Zero(columns, columns);
+  add_gram(view(a), gram, 3);
+  const Matrix<double> gap = gram - product(transpose_of(a), a);
+  CHECK(Matrix<double>(gap.triangularView<Eigen::Upper>()).norm() < 1e-14 * gram.norm());
 }
 
 TEST_CASE("row spaces and singular values recover a matrix of known spectrum") {

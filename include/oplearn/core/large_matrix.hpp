@@ -1,12 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #ifdef __linux__
 #include <sys/mman.h>
 #endif
 
-#include "oplearn/core/types.hpp"
+#include "oplearn/core/parallel.hpp"
 
 namespace oplearn {
 
@@ -29,7 +30,8 @@ Matrix<Scalar> large_matrix(Index rows, Index columns) {
 
 inline Matrix<double> large_zeros(Index rows, Index columns) {
   Matrix<double> zeros = large_matrix<double>(rows, columns);
-  zeros.setZero();
+  parallel_blocks(zeros.size(), 1 << 18,
+                  [&](Index first, Index count) { std::fill_n(zeros.data() + first, count, 0.0); });
   return zeros;
 }
 

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <limits>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -20,8 +21,8 @@ namespace oplearn::detail {
 inline Vector<double> packed_triangle(const Matrix<double>& upper) {
   const Index n = upper.rows();
   Vector<double> packed(n * (n + 1) / 2);
-  double* next = packed.data();
-  for (Index i = 0; i < n; ++i) next = std::copy_n(view(upper).row(i) + i, n - i, next);
+  prefer_huge_pages(packed.data(), packed.size() * sizeof(double));
+  for_each_row(n, n, [&](Index i) { copy_values(&upper(i, i), packed.data() + i * (2 * n + 1 - i) / 2, n - i); });
   return packed;
 }
 
@@ -70,14 +71,10 @@ class RbonRegression {
     // A new centre would change the sum that normalised Gaussians are divided by.
     if (rank > 0 && known_centres_ < memory_.centre_limit &&
         (memory_.functions == 0 || !branch_.gaussians.normalised)) {
-      Matrix<double> factor = add_centres(rows_of(points, pool), memory_.ridge / functions);
+      PivotedCholesky centres = add_centres(rows_of(points, pool), memory_.ridge / functions);
       if (std::ssize(pool) < points.rows() || branch_.gaussians.normalised) return;
-      std::vector<double> row(pool.size());
-      for (Index c = 0; c < factor.rows(); ++c) {
-        std::copy_n(view(factor).row(c), row.size(), row.begin());
-        for (std::size_t j = 0; j < pool.size(); ++j) factor(c, pool[j]) = row[j];
-      }
-      orthonormal_ = std::move(factor);
+      for (const Index place : centres.order()) factor_functions_.push_back(pool[place]);
+      factor_ = std::move(centres);
     }
   }
 
@@ -93,13 +90,13 @@ class RbonRegression {
     Matrix<double> sides =
         wide ? padded(earlier, size, basis.rows() + outputs.rows()) : Matrix<double>::Zero(size, outputs.cols());
     if (!wide) add_product<Scalar>(view(earlier), view(basis), view(sides));
-    for (Index first = 0; first < outputs.rows(); first += 2000) {
-      const Index count = std::min<Index>(2000, outputs.rows() - first);
-      const Matrix<double> left =
-          add_functions(first, coordinates.middleRows(first, count), weights.segment(first, count));
-      if (wide) sides.middleCols(basis.rows() + first, count) = left;
-      if (!wide) add_product<Scalar>(view(left), view(outputs).middle_rows(first, count), view(sides));
+    for (Index first = 0; first < outputs.rows(); first += function_block) {
+      const Index count = std::min(function_block, outputs.rows() - first);
+      const Matrix<double> left = add_functions(first, count, coordinates, weights);
+      if (wide) transpose(view(left), view(sides).middle_cols(basis.rows() + first, count));
+      if (!wide) add_product<Scalar>(transposed(view(left)), view(outputs).middle_rows(first, count), view(sides));
     }
+    factor_.reset();
     memory_.functions += outputs.rows();
     const Matrix<double> upper = factorise_normal_equations();
     // After this solve the rows are the fitted outputs' coordinates in an orthonormal basis, so their norms are errors.
@@ -114,6 +111,7 @@ class RbonRegression {
 
  private:
   static constexpr Index sketch_factor = 4;
+  static constexpr Index function_block = 512;
 
   void add_landmarks(const Matrix<double>& coordinates) {
     Landmarks& landmarks = branch_.landmarks;
@@ -125,23 +123,24 @@ class RbonRegression {
     landmarks.reach = reach > 0 ? reach : 1e-6;
   }
 
-  /// Returns the orthonormalised Gaussians at the points, one a row.
-  Matrix<double> add_centres(const Matrix<double>& points, double tolerance) {
-    Gaussians& gaussians = branch_.gaussians;
-    Matrix<double> factor = gaussians.at(points);
-    solve_transposed(view(kernel_factor_), view(factor));
-    const std::vector<Index> added = pick_centres(points, memory_.width, tolerance, memory_.centre_limit, factor);
-    const Index size = factor.rows();
+  PivotedCholesky add_centres(const Matrix<double>& points, double tolerance) {
+    PivotedCholesky centres =
+        pick_centres(points, memory_.width, tolerance, memory_.centre_limit, orthonormal_gaussians(points));
+    const Index size = centres.factor().cols, added = size - known_centres_;
     kernel_factor_ = padded(kernel_factor_, size, size);
+    share_transpose(centres.factor().middle_rows(0, added), view(kernel_factor_).middle_cols(known_centres_, added));
+    Gaussians& gaussians = branch_.gaussians;
     gaussians.centres = padded(gaussians.centres, points.cols(), size);
+    transpose(view(rows_of(points, centres.pivots())), view(gaussians.centres).middle_cols(known_centres_, added));
     gaussians.spreads.setConstant(size, memory_.width);
-    for (Index c = known_centres_; c < size; ++c)
-      gaussians.centres.col(c) = points.row(added[c - known_centres_]).transpose();
-    for (Index i = 0; i < size; ++i) {
-      for (Index c = std::max(i, known_centres_); c < size; ++c)
-        kernel_factor_(i, c) = factor(i, added[c - known_centres_]);
-    }
-    return factor;
+    return centres;
+  }
+
+  /// points x centres.
+  Matrix<double> orthonormal_gaussians(const Matrix<double>& points) const {
+    Matrix<double> values = branch_.gaussians.at(points);
+    solve_transposed(view(kernel_factor_), view(values));
+    return transpose_of(values);
   }
 
   /// Makes room for the new features. Returns the earlier right sides, as coefficients of the earlier basis.
@@ -164,23 +163,35 @@ class RbonRegression {
     return product(normal_, solution);
   }
 
-  /// Adds their features to the normal matrix, and returns the matrix that takes their outputs to the right sides.
-  Matrix<double> add_functions(Index first, const Matrix<double>& coordinates, const RowVector<double>& weights) {
-    const Index terms = coordinates.cols();
-    const Index centres = branch_.gaussians.size();
-    Matrix<double> features = large_matrix<double>(branch_.features(), coordinates.rows());
-    features.row(0).setOnes();
-    transpose(view(coordinates), view(features).middle_rows(1, terms));
-    const View<double> gaussians = view(features).middle_rows(1 + terms, centres);
-    if (orthonormal_.size() > 0) {
-      copy_entries(view(orthonormal_).middle_cols(first, gaussians.cols), gaussians);
-    } else {
-      copy_entries(view(branch_.gaussians.at(scaled_columns(coordinates, branch_.span->metric))), gaussians);
-      solve_transposed(view(kernel_factor_), gaussians);
+  /// Adds `count` functions to the normal matrix; after a pass over all of them, it holds each once. Returns the
+  /// features of those from `first` on times their squared weights, which take their outputs to the right sides.
+  Matrix<double> add_functions(Index first, Index count, const Matrix<double>& coordinates,
+                               const RowVector<double>& weights) {
+    const Index terms = coordinates.cols(), size = branch_.features();
+    Matrix<double> features = large_matrix<double>(count, size);
+    const auto write = [&](Index row, Index function, const double* gaussians, int power) {
+      const double weight = features(row, 0) = power == 1 ? weights[function] : weights[function] * weights[function];
+      set_sum(nullptr, weight, view(coordinates).row(function), view(features).row(row) + 1, terms);
+      set_sum(nullptr, weight, gaussians, view(features).row(row) + 1 + terms, size - 1 - terms);
+    };
+    if (!factor_) {
+      const Matrix<double> gaussians =
+          orthonormal_gaussians(scaled_columns(coordinates.middleRows(first, count), branch_.span->metric));
+      for (const int power : {1, 2}) {
+        for_each_row(count, size, [&](Index i) { write(i, first + i, view(gaussians).row(i), power); });
+        if (power == 1) add_gram(view(features), normal_);
+      }
+      return features;
     }
-    features = scaled_columns(std::move(features), weights);
-    add_gram(view(transpose_of(features)), normal_);
-    return scaled_columns(std::move(features), weights);
+    // In the factor's order each function has one feature more than the last, and the zeros after it cost nothing.
+    const View<const double> factor = factor_->factor();
+    for_each_row(count, size, [&](Index i) { write(i, factor_functions_[first + i], factor.row(first + i), 1); });
+    add_gram(view(features), normal_, 2 + terms + known_centres_ + first);
+    for_each_row(factor.rows, size, [&](Index i) {
+      const Index function = factor_functions_[i];
+      if (function >= first && function < first + count) write(function - first, function, factor.row(i), 2);
+    });
+    return features;
   }
 
   Matrix<double> factorise_normal_equations() {
@@ -245,8 +256,9 @@ class RbonRegression {
   RbonMemory memory_;
   Matrix<double> kernel_factor_;
   Matrix<double> normal_;  ///< its upper triangle
-  /// The orthonormalised Gaussians of the new functions, if choosing the centres gave them all.
-  Matrix<double> orthonormal_;
+  /// The orthonormalised Gaussians of the new functions, if choosing the centres gave them all, and whose each row is.
+  std::optional<PivotedCholesky> factor_;
+  std::vector<Index> factor_functions_;
   Index known_terms_, known_centres_;
 };
 

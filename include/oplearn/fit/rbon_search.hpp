@@ -82,11 +82,15 @@ class GaussianSearch {
     if (!rules_.normalised && rules_.centre_limit >= data_.size()) {
       return gaussians_of(squared_distances(points, transpose_of(points)), trial.width);
     }
-    Matrix<double> factor(0, points.rows());
-    const auto centres = pick_centres(points, trial.width, trial.ridge / static_cast<double>(points.rows()),
-                                      rules_.centre_limit, factor);
+    const PivotedCholesky centres = pick_centres(points, trial.width, trial.ridge / static_cast<double>(points.rows()),
+                                                 rules_.centre_limit, Matrix<double>(points.rows(), 0));
+    Matrix<double> by_point(points.rows(), centres.factor().cols);
+    for (Index i = 0; i < points.rows(); ++i) {
+      copy_values(centres.factor().row(i), view(by_point).row(centres.order()[i]), by_point.cols());
+    }
+    Matrix<double> factor = transpose_of(by_point);
     if (rules_.normalised) {
-      const Matrix<double> distances = squared_distances(rows_of(points, centres), transpose_of(points));
+      const Matrix<double> distances = squared_distances(rows_of(points, centres.pivots()), transpose_of(points));
       const RowVector<double> sums = column_sums(gaussians_of(distances, trial.width));
       factor = scaled_columns(std::move(factor), sums.cwiseMax(1e-100).cwiseInverse());
     }

@@ -66,13 +66,17 @@ void spread_sketch(ConstView<Scalar> rows, const RowVector<double>& scales, View
 
 /// See `Landmarks::reach`; 0 if every point is on its only landmark. `points` holds one a row.
 inline double landmark_reach(const Matrix<double>& landmarks, const Matrix<double>& points) {
-  const Matrix<double> distances = squared_distances(points, landmarks);
-  std::vector<double> nearest;
-  for (Index j = 0; j < points.rows(); ++j) {
-    double least = infinity<>;
-    for (const double distance : distances.row(j)) least = distance > 0 ? std::min(least, distance) : least;
-    if (std::isfinite(least)) nearest.push_back(least);
-  }
+  std::vector<double> nearest(points.rows());
+  parallel_blocks(points.rows(), 64, [&](Index first, Index count) {
+    Matrix<double> distances(count, landmarks.cols());
+    squared_distances(view(points).middle_rows(first, count), view(landmarks), view(distances));
+    for (Index j = 0; j < count; ++j) {
+      double least = infinity<>;
+      for (const double distance : distances.row(j)) least = distance > 0 ? std::min(least, distance) : least;
+      nearest[first + j] = least;
+    }
+  });
+  std::erase(nearest, infinity<>);
   if (nearest.empty()) return 0;
   const auto rank = nearest.begin() + std::ssize(nearest) * 95 / 100;
   std::nth_element(nearest.begin(), rank, nearest.end());

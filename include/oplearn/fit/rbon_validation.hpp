@@ -4,7 +4,7 @@
 #include <cmath>
 #include <vector>
 
-#include "oplearn/math/cholesky.hpp"
+#include "oplearn/math/pivoted_cholesky.hpp"
 #include "oplearn/models/rbon_branch.hpp"
 
 namespace oplearn::detail {
@@ -54,18 +54,13 @@ inline Matrix<double> gaussians_of(Matrix<double> squared_distances, double widt
 }
 
 /// Adds centres from the rows of `points` until the Gaussians of all others are nearly combinations of theirs.
-/// `factor` holds the orthonormalised Gaussians at the points, one a row.
-inline std::vector<Index> pick_centres(const Matrix<double>& points, double width, double tolerance, Index limit,
-                                       Matrix<double>& factor) {
-  const Matrix<double> columns = transpose_of(points);
-  const auto kernel_rows = [&](const std::vector<Index>& rows) {
-    Matrix<double> values = gaussians_of(squared_distances(rows_of(points, rows), columns), width);
-    // The last pivots are near the rounding errors. Without a shift above those, the factor can overshoot at points
-    // that an update brings later, which then get too few centres.
-    for (Index c = 0; c < values.rows(); ++c) values(c, rows[c]) += 3e-15;
-    return values;
+/// The factor's columns are the orthonormalised Gaussians at the points, beginning with those that are `known`.
+inline PivotedCholesky pick_centres(const Matrix<double>& points, double width, double tolerance, Index limit,
+                                    Matrix<double> known) {
+  const auto kernel = [&](const std::vector<Index>& rows, const std::vector<Index>& columns) {
+    return gaussians_of(squared_distances(rows_of(points, rows), transpose_of(rows_of(points, columns))), width);
   };
-  return extend_pivoted_cholesky(factor, kernel_rows, std::max(tolerance, 1e-14), limit);
+  return {std::move(known), kernel, std::max(tolerance, 1e-14), limit};
 }
 
 /// Walks down the ridges, and takes a smaller one only where it gains.

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <numeric>
 #include <vector>
 
@@ -14,15 +13,43 @@ namespace oplearn {
 
 namespace detail {
 
-inline constexpr Index triangular_panel = 24;
+inline constexpr Index triangular_panel = 48;
 
-inline auto row_of(View<double> values, Index i) { return Eigen::Map<RowVector<double>>(values.row(i), values.cols); }
+/// Rows from `first` to `end` of a forward substitution, which hold minus their right sides and lack the terms of the
+/// rows from `done` on. reciprocal(i) gives 1 / lower(i, i) when row i has all its terms.
+template <class Reciprocal>
+void substitute(LeftFactor<double> lower, View<double> x, Index done, Index first, Index end,
+                const Reciprocal& reciprocal) {
+  LeftFactor<double> terms = lower;
+  terms.data += first * lower.row_stride + done * lower.column_stride;
+  if (first > done) multiply_add(terms, x.middle_rows(done, first - done), x.middle_rows(first, end - first));
+  if (end == first + 1) return set_sum(nullptr, -reciprocal(first), x.row(first), x.row(first), x.cols);
+  const Index step = end - first > 6 ? 6 : 1;
+  for (Index i = first; i < end; i += step) substitute(lower, x, first, i, std::min(i + step, end), reciprocal);
+}
 
-/// Right sides for one thread. A small solve is not worth another.
-inline Index solve_width(View<double> b) { return b.rows * b.rows * b.cols < (1 << 19) ? b.cols + 1 : 192; }
+/// Solves for the rows from `first` to `end`, after those above them. The dense kernel only adds, hence the signs.
+template <class Reciprocal>
+void solve_panel(LeftFactor<double> lower, View<double> x, Index first, Index end, const Reciprocal& reciprocal) {
+  for (Index i = first; i < end; ++i) set_sum(nullptr, -1.0, x.row(i), x.row(i), x.cols);
+  substitute(lower, x, 0, first, end, reciprocal);
+}
 
-/// A zero pivot marks an unknown that was dropped.
-inline double reciprocal_or_zero(double pivot) { return pivot > 0 ? 1 / pivot : 0; }
+/// Rows from `first` on of x = inverse(lower) x. A zero pivot marks an unknown that was dropped.
+inline void solve_lower(LeftFactor<double> lower, View<double> x, Index first = 0) {
+  const auto reciprocal = [&](Index i) {
+    const double pivot = lower.data[i * (lower.row_stride + lower.column_stride)];
+    return pivot > 0 ? 1 / pivot : 0;
+  };
+  // A small solve is not worth another thread.
+  const bool small = (x.rows - first) * (x.rows + first) * x.cols < (1 << 22);
+  parallel_blocks(
+      x.cols, small ? x.cols + 1 : std::min<Index>(128, divide_up(x.cols, 16) * 8), [&](Index column, Index width) {
+        for (Index i = first; i < x.rows; i += triangular_panel) {
+          solve_panel(lower, x.middle_cols(column, width), i, std::min(i + triangular_panel, x.rows), reciprocal);
+        }
+      });
+}
 
 }  // namespace detail
 
@@ -30,51 +57,27 @@ inline double reciprocal_or_zero(double pivot) { return pivot > 0 ? 1 / pivot : 
 inline Matrix<double> cholesky(Matrix<double> a) {
   const Index n = a.rows();
   const Vector<double> diagonal = a.diagonal();
+  const LeftFactor<double> lower = transposed(view(a));
   for (Index first = 0; first < n; first += detail::triangular_panel) {
-    const Index count = std::min(detail::triangular_panel, n - first);
-    const View<double> above = view(a).middle_rows(0, first).middle_cols(first, n - first);
-    const View<double> panel = view(a).middle_rows(first, count).middle_cols(first, n - first);
-    panel.matrix() -= transposed_product(above.middle_cols(0, count), above);
-    for (Index i = 0; i < count; ++i) {
-      auto row = detail::row_of(panel, i);
-      for (Index k = 0; k < i; ++k) row -= panel(k, i) * detail::row_of(panel, k);
-      row *= row[i] > 1e-15 * diagonal[first + i] ? 1 / std::sqrt(row[i]) : 0;
-      a.row(first + i).head(first + i).setZero();
-    }
+    const Index end = std::min(first + detail::triangular_panel, n);
+    const View<double> rows = view(a).middle_rows(0, end);
+    detail::solve_panel(lower, rows.middle_cols(first, end - first), first, end,
+                        [&](Index i) { return -a(i, i) > 1e-15 * diagonal[i] ? 1 / std::sqrt(-a(i, i)) : 0; });
+    if (end < n) detail::solve_lower(lower, rows.middle_cols(end, n - end), first);
+    for (Index i = first; i < end; ++i) std::fill_n(rows.row(i), i, 0.0);
   }
   return a;
 }
 
 /// b = inverse(U') b.
-inline void solve_transposed(View<const double> upper, View<double> b) {
-  parallel_blocks(b.cols, detail::solve_width(b), [&](Index column, Index width) {
-    const View<double> x = b.middle_cols(column, width);
-    for (Index first = 0; first < b.rows; first += detail::triangular_panel) {
-      const Index count = std::min(detail::triangular_panel, b.rows - first);
-      x.middle_rows(first, count).matrix() -=
-          transposed_product(upper.middle_rows(0, first).middle_cols(first, count), x.middle_rows(0, first));
-      for (Index i = first; i < first + count; ++i) {
-        for (Index k = first; k < i; ++k) detail::row_of(x, i) -= upper(k, i) * detail::row_of(x, k);
-        detail::row_of(x, i) *= detail::reciprocal_or_zero(upper(i, i));
-      }
-    }
-  });
-}
+inline void solve_transposed(View<const double> upper, View<double> b) { detail::solve_lower(transposed(upper), b); }
 
-/// b = inverse(U) b.
+/// b = inverse(U) b. Read from its last entry backwards, U is lower triangular.
 inline void solve_upper(View<const double> upper, View<double> b) {
-  parallel_blocks(b.cols, detail::solve_width(b), [&](Index column, Index width) {
-    const View<double> x = b.middle_cols(column, width);
-    for (Index end = b.rows; end > 0; end -= detail::triangular_panel) {
-      const Index first = std::max<Index>(0, end - detail::triangular_panel);
-      x.middle_rows(first, end - first).matrix() -= product(
-          upper.middle_rows(first, end - first).middle_cols(end, b.rows - end), x.middle_rows(end, b.rows - end));
-      for (Index i = end - 1; i >= first; --i) {
-        for (Index k = i + 1; k < end; ++k) detail::row_of(x, i) -= upper(i, k) * detail::row_of(x, k);
-        detail::row_of(x, i) *= detail::reciprocal_or_zero(upper(i, i));
-      }
-    }
-  });
+  if (b.rows == 0) return;
+  LeftFactor<double> reversed(View<const double>{&upper(b.rows - 1, b.rows - 1), b.rows, b.rows, -upper.stride});
+  reversed.column_stride = -1;
+  detail::solve_lower(reversed, {b.row(b.rows - 1), b.rows, b.cols, -b.stride});
 }
 
 /// inverse(a + shift I) b, from the upper triangle of a.
@@ -107,43 +110,6 @@ inline std::vector<Index> largest_entries(const Vector<double>& values, Index co
                     [&](Index a, Index b) { return values[a] > values[b] || (values[a] == values[b] && a < b); });
   places.resize(count);
   return places;
-}
-
-/// Adds rows to `factor` until factor' factor is within `tolerance` of a semidefinite matrix with a unit diagonal, or
-/// it has `row_limit` rows. `matrix_rows` gives any rows of that matrix. Returns each new row's pivot: the column that
-/// was about the worst matched before it, and is exact after it.
-inline std::vector<Index> extend_pivoted_cholesky(
-    Matrix<double>& factor, const std::function<Matrix<double>(const std::vector<Index>&)>& matrix_rows,
-    double tolerance, Index row_limit) {
-  Index rank = factor.rows();
-  Vector<double> residuals = Vector<double>::Ones(factor.cols());
-  for (Index i = 0; i < rank; ++i) residuals -= factor.row(i).transpose().cwiseAbs2();
-  std::vector<Index> pivots;
-  while (rank < row_limit && residuals.maxCoeff() > tolerance) {
-    const std::vector<Index> candidates = largest_entries(residuals, 32);
-    const Index first = rank;
-    Matrix<double> columns(std::ssize(candidates), first);
-    for (Index c = 0; c < columns.rows(); ++c) columns.row(c) = factor.col(candidates[c]).head(first).transpose();
-    const Matrix<double> rows = matrix_rows(candidates) - product(view(columns), view(factor).middle_rows(0, first));
-    if (factor.rows() < first + rows.rows()) factor.conservativeResize(2 * first + rows.rows(), Eigen::NoChange);
-    for (Index c = 0; c < rows.rows() && rank < row_limit; ++c) {
-      const Index pivot = candidates[c];
-      if (residuals[pivot] <= std::max(tolerance, 0.5 * residuals.maxCoeff())) continue;
-      auto row = factor.row(rank);
-      row = rows.row(c);
-      for (Index k = first; k < rank; ++k) row -= factor(k, pivot) * factor.row(k);
-      if (row[pivot] > 0.5 * tolerance) {
-        row /= std::sqrt(row[pivot]);
-        for (const Index earlier : pivots) row[earlier] = 0;
-        residuals -= row.transpose().cwiseAbs2();
-        pivots.push_back(pivot);
-        ++rank;
-      }
-      residuals[pivot] = 0;
-    }
-  }
-  factor.conservativeResize(rank, Eigen::NoChange);
-  return pivots;
 }
 
 }  // namespace oplearn

@@ -66,11 +66,16 @@ inline Matrix<double> transposed_product(View<const double> a, View<const double
   return c;
 }
 
+/// transpose() on all threads.
+inline void share_transpose(View<const double> source, View<double> target) {
+  parallel_blocks(source.cols, 64 * (1 + 1024 / (source.rows + 1)), [&](Index first, Index count) {
+    transpose(source.middle_cols(first, count), target.middle_rows(first, count));
+  });
+}
+
 inline Matrix<double> transpose_of(View<const double> values) {
   Matrix<double> result = large_matrix<double>(values.cols, values.rows);
-  parallel_blocks(values.cols, 64 * (1 + 1024 / (values.rows + 1)), [&](Index first, Index count) {
-    transpose(values.middle_cols(first, count), view(result).middle_rows(first, count));
-  });
+  share_transpose(values, view(result));
   return result;
 }
 inline Matrix<double> transpose_of(const Matrix<double>& values) { return transpose_of(view(values)); }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <limits>
 #include <type_traits>
 
 #include "oplearn/core/parallel.hpp"
@@ -56,18 +57,22 @@ void add_packed_product(LeftFactor<Scalar> a, View<const From> b, View<Scalar> c
   }
 }
 
-/// The upper triangle of `gram` += rows' rows. Entries just below it change too.
+/// The upper triangle of `gram` += rows' rows. Entries just below it change too. With `filled`, row i must be zero
+/// from column filled + i on.
 template <class Scalar>
-void add_gram(ConstView<Scalar> rows, Matrix<Scalar>& gram) {
+void add_gram(ConstView<Scalar> rows, Matrix<Scalar>& gram, Index filled = std::numeric_limits<int>::max()) {
   constexpr Index width = strip_width<Scalar>;
-  const Index strips = divide_up(gram.cols(), width);
   constexpr Index slice = 256;  // rows, which stay in cache while every strip reads them
   sum_over_rows(rows.rows, view(gram), [&](Index start, Index count, View<Scalar> sum) {
     for (Index k = 0; k < count; k += slice) {
       const ConstView<Scalar> part = rows.middle_rows(start + k, std::min(slice, count - k));
-      share_if_large(part.rows * gram.size() / 2, strips, [&](Index strip) {  // the tallest first, to end together
-        const Index end = sum.cols - strip * width, first = std::max<Index>(0, end - width);
-        add_packed_product<Scalar>(transposed(part), part.middle_cols(first, end - first),
+      const Index size = std::min(sum.cols, filled + start + k + part.rows - 1);
+      share_if_large(part.rows * size * size / 2, divide_up(size, width), [&](Index strip) {
+        // The tallest first, to end together.
+        const Index end = size - strip * width, first = std::max<Index>(0, end - width);
+        const Index zeros = std::max<Index>(0, first + 1 - filled - start - k);
+        const ConstView<Scalar> some = part.middle_rows(zeros, part.rows - zeros);
+        add_packed_product<Scalar>(transposed(some), some.middle_cols(first, end - first),
                                    sum.middle_rows(0, end).middle_cols(first, end - first));
       });
     }

@@ -6,6 +6,7 @@
 #include "compare_options.hpp"
 #include "export_options.hpp"
 #include "forecast_commands.hpp"
+#include "heap.hpp"
 #include "operator_commands.hpp"
 #include "output_files.hpp"
 #include "progress_bar.hpp"
@@ -123,6 +124,7 @@ int run(int argc, char** argv) {
 }  // namespace oplearn::cli
 
 int main(int argc, char** argv) {
+  oplearn::cli::prepare_heap();
   int status = 1;
   try {
     status = oplearn::cli::run(argc, argv);

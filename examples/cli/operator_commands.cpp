@@ -86,12 +86,18 @@ Shape implicit_grid(const Sampling<double>& training) {
   return !shape.empty() && training.queries == unit_grid(shape) ? shape : Shape{};
 }
 
-void write_array(const std::string& path, const Matrix<double>& values, const Shape& shape, bool complex) {
-  if (!path.ends_with(".csv")) return write_npy(path, values, shape, complex);
+/// Calls produce(write), which calls write(rows) for one block of the array's rows after another.
+template <class Produce>
+void write_array(const std::string& path, const Shape& shape, bool complex, const Produce& produce) {
+  const bool table = path.ends_with(".csv");
   write_file(path, [&](std::ostream& file) {
-    CsvWriter(file).write_each(values.rows(), values.cols(), [&](CsvWriter& csv, Index i) {
-      for (const double value : values.row(i)) csv.cell(value);
-      csv.end_row();
+    if (!table) write_npy_header<double>(file, shape, complex);
+    produce([&](View<const double> rows) {
+      if (!table) return write_npy_values(file, rows.data, rows.rows * rows.cols);
+      CsvWriter(file).write_each(rows.rows, rows.cols, [&](CsvWriter& csv, Index i) {
+        for (Index j = 0; j < rows.cols; ++j) csv.cell(rows(i, j));
+        csv.end_row();
+      });
     });
   });
 }
@@ -195,31 +201,37 @@ void predict_arrays(Record&& record, const UseArguments& arguments) {
     queries.values = unit_grid(queries.shape);
   }
 
-  Matrix<double> outputs;
   const Index points = queries.values.rows() / inputs.rows();
-  if (queries.shape.size() > 1 && queries.shape[0] == inputs.rows() &&
-      queries.values.rows() != training.queries.rows() &&
-      !find_grid(queries.values)) {  // each function has its own queries
-    outputs.resize(inputs.rows(), points * training.layout.channels);
-    for (Index j = 0; j < inputs.rows(); ++j) {
-      outputs.row(j) = model.predict(inputs.row(j), queries.values.middleRows(j * points, points), layout.input_shapes);
-    }
-  } else {
-    outputs = model.predict(inputs, queries.values, layout.input_shapes);
-    queries.shape.insert(queries.shape.begin(), inputs.rows());
-  }
+  const bool own_queries = queries.shape.size() > 1 && queries.shape[0] == inputs.rows() &&
+                           queries.values.rows() != training.queries.rows() && !find_grid(queries.values);
+  if (!own_queries) queries.shape.insert(queries.shape.begin(), inputs.rows());
   const Index channels = training.layout.channels / (training.layout.complex_outputs ? 2 : 1);
   if (channels > 1) queries.shape.push_back(channels);
-  require_finite_rows("predictions", outputs);
-
-  const Vector<double> novelty = warn_of_novelty(model, inputs);
   if (!arguments.novelty.empty()) {
     check_output(arguments.novelty, arguments.data, arguments.model);
     require(arguments.novelty != arguments.output, "--novelty and -o name the same file");
-    require(!novelty.hasNaN(), "--novelty needs an RBON, and this model is ", model.name());
-    write_array(arguments.novelty, novelty, {novelty.size()}, false);
+    require(model.as<Rbon<double>>() != nullptr, "--novelty needs an RBON, and this model is ", model.name());
   }
-  write_array(arguments.output, outputs, queries.shape, training.layout.complex_outputs);
+
+  write_array(arguments.output, queries.shape, training.layout.complex_outputs, [&](const auto& write) {
+    ProgressBar bar("Writing");
+    const auto use = [&](Index first, View<const double> outputs) {
+      require(bar.show(static_cast<double>(first) / static_cast<double>(inputs.rows())),
+              "interrupted; nothing was written");
+      require_finite_rows("predictions", outputs, first);
+      write(outputs);
+    };
+    if (!own_queries) return model.predict_in_blocks(inputs, queries.values, layout.input_shapes, use);
+    for (Index j = 0; j < inputs.rows(); ++j) {
+      use(j, view(model.predict(inputs.row(j), queries.values.middleRows(j * points, points), layout.input_shapes)));
+    }
+  });
+  const Vector<double> novelty = warn_of_novelty(model, inputs);
+  if (!arguments.novelty.empty()) {
+    write_array(arguments.novelty, {novelty.size()}, false, [&](const auto& write) {
+      write({novelty.data(), novelty.size(), 1});
+    });
+  }
   std::cerr << "Wrote " << join(queries.shape, " x ") << " values to " << arguments.output << '\n';
 }
 

@@ -11,12 +11,18 @@
 
 namespace oplearn {
 
+inline constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
+
+inline std::size_t bytes_to_huge_page(const void* data) {
+  return -reinterpret_cast<std::uintptr_t>(data) % huge_page_bytes;
+}
+
 /// Filling a large array takes less time than the faults on its 4 KB pages, so on Linux this asks for huge pages.
 inline void prefer_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t bytes) {
 #ifdef MADV_HUGEPAGE
-  constexpr std::size_t page = std::size_t{2} << 20;
-  const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(data) % page;
-  if (bytes >= 2 * page) madvise(static_cast<char*>(data) + skipped, (bytes - skipped) / page * page, MADV_HUGEPAGE);
+  const std::size_t skipped = bytes_to_huge_page(data);
+  if (bytes < skipped + huge_page_bytes) return;
+  madvise(static_cast<char*>(data) + skipped, (bytes - skipped) / huge_page_bytes * huge_page_bytes, MADV_HUGEPAGE);
 #endif
 }
 

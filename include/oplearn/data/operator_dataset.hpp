@@ -13,6 +13,7 @@
 #include "oplearn/core/parallel.hpp"
 #include "oplearn/core/random.hpp"
 #include "oplearn/core/types.hpp"
+#include "oplearn/math/product.hpp"
 
 namespace oplearn {
 
@@ -46,15 +47,19 @@ struct OperatorLayout {
   }
 };
 
-/// Refuses NaN and infinity, and gives the place.
+/// Refuses NaN and infinity in rows without gaps, and gives the place.
+template <class Scalar>
+void require_finite_rows(std::string_view name, View<const Scalar> values, Index first_row = 0) {
+  parallel_blocks(values.rows * values.cols, 1 << 17, [&](Index first, Index count) {
+    if ((RowVector<Scalar>::Map(values.data + first, count) * Scalar{0}).sum() == 0) return;
+    while (std::isfinite(values.data[first])) ++first;
+    fail("the ", name, " hold ", values.data[first], " in row ", first_row + first / values.cols, ", column ",
+         first % values.cols, " (from 0); mend or remove that row");
+  });
+}
 template <class Scalar>
 void require_finite_rows(std::string_view name, const Matrix<Scalar>& values) {
-  parallel_blocks(values.size(), 1 << 17, [&](Index first, Index count) {
-    if ((RowVector<Scalar>::Map(values.data() + first, count) * Scalar{0}).sum() == 0) return;
-    while (std::isfinite(values.data()[first])) ++first;
-    fail("the ", name, " hold ", values.data()[first], " in row ", first / values.cols(), ", column ",
-         first % values.cols(), " (from 0); mend or remove that row");
-  });
+  require_finite_rows(name, view(values));
 }
 
 /// Real and imaginary parts side by side. A real matrix is only brought to row-major order.

@@ -40,13 +40,9 @@ OperatorEvaluation evaluate(const OperatorModel<Scalar>& model, const OperatorDa
   const Index parts = layout.complex_outputs ? 2 : 1;
   Matrix<double> errors = Matrix<double>::Zero(data.functions(), layout.channels / parts);  // squared
   Matrix<double> norms = errors;
-  // Some functions at a time, so that the predictions take little memory.
-  const Index block = data.has_own_queries() ? 1 : std::max<Index>(64, (Index{1} << 18) / data.outputs.cols());
-  for (Index first = 0; first < data.functions(); first += block) {
-    const Index count = std::min(block, data.functions() - first);
-    const Matrix<Scalar> predicted =
-        model.predict(data.inputs.middleRows(first, count), data.queries_of(first), data.layout.input_shapes);
-    parallel_blocks(count, 1 + 16384 / predicted.cols(), [&](Index start, Index some) {
+  const auto add = [&](Index first, View<const Scalar> values) {
+    const auto predicted = values.matrix();
+    parallel_blocks(values.rows, 1 + 16384 / predicted.cols(), [&](Index start, Index some) {
       for (Index i = first + start; i < first + start + some; ++i) {
         if (errors.cols() == 1) {
           const auto truth = data.outputs.row(i).template cast<double>();
@@ -63,6 +59,10 @@ OperatorEvaluation evaluate(const OperatorModel<Scalar>& model, const OperatorDa
         }
       }
     });
+  };
+  if (!data.has_own_queries()) model.predict_in_blocks(data.inputs, data.queries, data.layout.input_shapes, add);
+  for (Index j = 0; data.has_own_queries() && j < data.functions(); ++j) {
+    add(j, view(model.predict(data.inputs.row(j), data.queries_of(j), data.layout.input_shapes)));
   }
   OperatorEvaluation evaluation{data.functions(), summarise_errors(errors.rowwise().sum(), norms.rowwise().sum())};
   for (Index c = 0; c < errors.cols(); ++c)

@@ -213,21 +213,32 @@ NpyArray<Scalar> read_npy(const std::filesystem::path& path) {
   return naming_file(path, [&] { return read_npy<Scalar>(stream, std::nullopt); });
 }
 
+/// What comes before the values. With `complex`, they are pairs of real and imaginary parts.
+template <class Scalar>
+void write_npy_header(std::ostream& stream, const Shape& shape, bool complex) {
+  static_assert(std::is_floating_point_v<Scalar> && std::endian::native == std::endian::little);
+  std::string header = text("{'descr': '<", complex ? 'c' : 'f', (complex ? 2 : 1) * sizeof(Scalar),
+                            "', 'fortran_order': False, 'shape': (", join(shape), shape.size() == 1 ? ",), }" : "), }");
+  header.append(63 - (header.size() + 10) % 64, ' ').push_back('\n');
+  stream << detail::npy_magic << '\1' << '\0' << static_cast<char>(header.size() % 256)
+         << static_cast<char>(header.size() / 256) << header;
+}
+
+template <class Scalar>
+void write_npy_values(std::ostream& stream, const Scalar* values, Index count) {
+  stream.write(reinterpret_cast<const char*>(values), count * Index{sizeof(Scalar)});
+}
+
 /// An empty `shape` is that of the matrix. With `complex`, pairs of columns are real and imaginary parts.
 template <class Scalar>
 void write_npy(std::ostream& stream, const Matrix<Scalar>& values, Shape shape = {}, bool complex = false) {
-  static_assert(std::is_floating_point_v<Scalar> && std::endian::native == std::endian::little);
   const Index parts = complex ? 2 : 1;
   if (shape.empty()) shape = {values.rows(), values.cols() / parts};
   require(std::accumulate(shape.begin(), shape.end(), static_cast<double>(parts), std::multiplies<double>()) ==
               static_cast<double>(values.size()),
           "the shape ", join(shape, " x "), " does not hold ", values.size() / parts, " values");
-  std::string header = text("{'descr': '<", complex ? 'c' : 'f', parts * sizeof(Scalar),
-                            "', 'fortran_order': False, 'shape': (", join(shape), shape.size() == 1 ? ",), }" : "), }");
-  header.append(63 - (header.size() + 10) % 64, ' ').push_back('\n');
-  stream << detail::npy_magic << '\1' << '\0' << static_cast<char>(header.size() % 256)
-         << static_cast<char>(header.size() / 256) << header;
-  stream.write(reinterpret_cast<const char*>(values.data()), values.size() * Index{sizeof(Scalar)});
+  write_npy_header<Scalar>(stream, shape, complex);
+  write_npy_values(stream, values.data(), values.size());
 }
 
 /// The earlier file stays whole if this fails.

@@ -2,8 +2,8 @@
 // users hold an `OperatorModel`.
 #pragma once
 
+#include <atomic>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <utility>
 #include <vector>
@@ -118,29 +118,29 @@ class OperatorModel {
   /// functions x (points * channels). Empty `input_shapes` are those of the training data.
   Matrix<Scalar> predict(const Matrix<Scalar>& inputs, const Matrix<Scalar>& queries,
                          const std::vector<Shape>& input_shapes = {}) const {
-    Sampling<Scalar> whole = sampling(queries, input_shapes);
-    check_inputs(inputs, whole.layout);
-    require(inputs.rows() <= prediction_size_limit / whole.output_size(), inputs.rows(), " functions of ",
-            whole.output_size(), " values exceed the limit of ", prediction_size_limit, "; predict fewer at a time");
-    Matrix<Scalar> outputs = large_matrix<Scalar>(inputs.rows(), whole.output_size());
-    std::unique_lock lock(kept_->in_use, std::defer_lock);
-    if (whole.output_size() <= query_block && lock.try_lock()) {
-      predict_block(kept_->at(std::move(whole)), view(inputs), view(outputs));
-    } else if (whole.layout.input_shapes != training().layout.input_shapes ||
-               queries.rows() <= std::max(query_block, training().queries.rows())) {
-      // With inputs at another resolution, the queries together tell where their points are, so they stay in one piece.
-      predict_block(Predictors().at(std::move(whole)), view(inputs), view(outputs));
-    } else {
-      const Index channels = whole.layout.channels;
-      parallel_blocks(queries.rows(), std::max(query_block, kind_->least_query_block()), [&](Index first, Index count) {
-        predict_block(Predictors().at({whole.layout, queries.middleRows(first, count)}), view(inputs),
-                      view(outputs).middle_cols(first * channels, count * channels));
-      });
-    }
+    Job job(*this, inputs, sampling(queries, input_shapes));
+    require(inputs.rows() <= prediction_size_limit / job.values, inputs.rows(), " functions of ", job.values,
+            " values exceed the limit of ", prediction_size_limit, "; predict fewer at a time");
+    Matrix<Scalar> outputs = large_matrix<Scalar>(inputs.rows(), job.values);
+    job.run(view(inputs), view(outputs));
     return outputs;
   }
   /// At the training queries.
   Matrix<Scalar> predict(const Matrix<Scalar>& inputs) const { return predict(inputs, training().queries); }
+
+  /// The same for some functions at a time, so that the outputs take little memory: use(first function, outputs).
+  template <class Use>
+  void predict_in_blocks(const Matrix<Scalar>& inputs, const Matrix<Scalar>& queries,
+                         const std::vector<Shape>& input_shapes, const Use& use) const {
+    Job job(*this, inputs, sampling(queries, input_shapes));
+    const Index block = std::max<Index>(job.least_functions(), (1 << 18) / job.values);
+    Matrix<Scalar> outputs = large_matrix<Scalar>(std::min(block, inputs.rows()), job.values);
+    for (Index first = 0; first < inputs.rows(); first += block) {
+      const View<Scalar> some = view(outputs).middle_rows(0, std::min(block, inputs.rows() - first));
+      job.run(view(inputs).middle_rows(first, some.rows), some);
+      use(first, View<const Scalar>(some));
+    }
+  }
 
   /// Of each row: how far it lies from the training inputs, up to about 1 among them. NaN if the model cannot tell.
   Vector<Scalar> novelty(const Matrix<Scalar>& inputs) const {
@@ -192,7 +192,7 @@ class OperatorModel {
   struct Predictors {
     Sampling<Scalar> where;
     std::vector<Predictor> each;
-    std::mutex in_use;
+    std::atomic<bool> in_use = false;
 
     Predictors& at(Sampling<Scalar> wanted) {
       if (wanted.layout.input_shapes != where.layout.input_shapes || wanted.queries.rows() != where.queries.rows() ||
@@ -202,6 +202,42 @@ class OperatorModel {
       where = std::move(wanted);
       return *this;
     }
+  };
+
+  /// Predictions at one sampling: by the kept predictors, by its own, or by new ones for each block of many queries.
+  class Job {
+   public:
+    Job(const OperatorModel& model, const Matrix<Scalar>& inputs, Sampling<Scalar> whole)
+        : values(whole.output_size()), model_(model) {
+      check_inputs(inputs, whole.layout);
+      // With inputs at another resolution, the queries together tell where their points are, so they stay in one piece.
+      in_pieces_ = whole.layout.input_shapes == model.training().layout.input_shapes &&
+                   whole.queries.rows() > std::max(query_block, model.training().queries.rows());
+      predictors_ =
+          &(values <= query_block && !model.kept_->in_use.exchange(true) ? *model.kept_ : own_).at(std::move(whole));
+    }
+    ~Job() { predictors_->in_use.store(false, std::memory_order_release); }
+
+    /// For a run() that repays its set-up.
+    Index least_functions() const { return in_pieces_ ? 512 : 64; }
+
+    void run(View<const Scalar> inputs, View<Scalar> outputs) {
+      if (!in_pieces_) return model_.predict_block(*predictors_, inputs, outputs);
+      const Sampling<Scalar>& whole = predictors_->where;
+      const Index channels = whole.layout.channels, piece = std::max(query_block, model_.kind_->least_query_block());
+      parallel_blocks(whole.queries.rows(), piece, [&](Index first, Index count) {
+        model_.predict_block(Predictors().at({whole.layout, whole.queries.middleRows(first, count)}), inputs,
+                             outputs.middle_cols(first * channels, count * channels));
+      });
+    }
+
+    const Index values;  ///< of one function
+
+   private:
+    const OperatorModel& model_;
+    Predictors own_;
+    Predictors* predictors_;
+    bool in_pieces_;
   };
 
   void predict_block(Predictors& predictors, View<const Scalar> inputs, View<Scalar> outputs) const {

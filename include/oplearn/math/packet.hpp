@@ -19,6 +19,7 @@ using Eigen::internal::pmadd;
 using Eigen::internal::pmul;
 using Eigen::internal::predux;
 using Eigen::internal::pset1;
+using Eigen::internal::psqrt;
 using Eigen::internal::pstoreu;
 using Eigen::internal::psub;
 using Eigen::internal::ptranspose;

@@ -96,7 +96,7 @@ class LstmForecast final : public ChangeNetwork<Scalar> {
     Stage below = stage(0, x.rows, scratch);
     flat(below.x).setZero();
     for_each_link([&](Index from, Index to, Index count) {
-      below.x.middle_cols(to, count).matrix() = x.middle_cols(from, count).matrix();
+      copy_entries(x.middle_cols(from, count), below.x.middle_cols(to, count));
     });
     for (Index l = 0; l < std::ssize(layers_); ++l) {
       const Stage above = stage(l + 1, x.rows, scratch);
@@ -125,7 +125,7 @@ class LstmForecast final : public ChangeNetwork<Scalar> {
     }
     if (dx.data == nullptr) return;
     for_each_link([&](Index from, Index to, Index count) {
-      dx.middle_cols(from, count).matrix() += above.dx.middle_cols(to, count).matrix();
+      add_entries(above.dx.middle_cols(to, count), dx.middle_cols(from, count));
     });
   }
 

@@ -53,12 +53,12 @@ class RnnForecast final : public ForecastNetwork<Scalar> {
   void forward(Weights<Scalar> weights, ConstView<Scalar> x, View<Scalar> y, Scalar* scratch) const override {
     const WindowShape& shape = this->shape_;
     const Tape tape(*this, x.rows, scratch);
-    measured(tape.path, 0).matrix() = measured(x, 0).matrix();
+    copy_entries(measured(x, 0), measured(tape.path, 0));
     for (Index k = 0; k < shape.horizon; ++k) {
       write_window(x, k, tape);
       const View<Scalar> next = sample(tape.path, k + 1);
       step_.forward(weights, tape.window, next, tape.steps + k * tape.step_size);
-      y.middle_cols(k * shape.outputs, shape.outputs).matrix() = next.middle_cols(0, shape.outputs).matrix();
+      copy_entries(next.middle_cols(0, shape.outputs), y.middle_cols(k * shape.outputs, shape.outputs));
     }
   }
 
@@ -70,13 +70,13 @@ class RnnForecast final : public ForecastNetwork<Scalar> {
     for (Index k = shape.horizon - 1; k >= 0; --k) {
       write_window(x, k, tape);
       const View<Scalar> d_next = sample(tape.d_path, k + 1);
-      d_next.middle_cols(0, shape.outputs).matrix() += dy.middle_cols(k * shape.outputs, shape.outputs).matrix();
+      add_entries(dy.middle_cols(k * shape.outputs, shape.outputs), d_next.middle_cols(0, shape.outputs));
       flat(tape.d_window).setZero();
       step_.backward(weights, tape.window, d_next, tape.steps + k * tape.step_size, sink, tape.d_window);
-      measured(tape.d_path, k).matrix() += measured(tape.d_window, 0).matrix();
-      if (dx.data) inputs(dx, k).matrix() += inputs(tape.d_window, 0).matrix();
+      add_entries(measured(tape.d_window, 0), measured(tape.d_path, k));
+      if (dx.data) add_entries(inputs(tape.d_window, 0), inputs(dx, k));
     }
-    if (dx.data) measured(dx, 0).matrix() += measured(tape.d_path, 0).matrix();
+    if (dx.data) add_entries(measured(tape.d_path, 0), measured(dx, 0));
   }
 
  private:
@@ -113,8 +113,8 @@ class RnnForecast final : public ForecastNetwork<Scalar> {
 
   void write_window(ConstView<Scalar> x, Index k, const Tape& tape) const {
     if (!architecture_.feedthrough) flat(tape.window).setZero();
-    measured(tape.window, 0).matrix() = measured(tape.path, k).matrix();
-    inputs(tape.window, 0).matrix() = inputs(x, k).matrix();
+    copy_entries(measured(tape.path, k), measured(tape.window, 0));
+    copy_entries(inputs(x, k), inputs(tape.window, 0));
   }
 
   Architecture architecture_;

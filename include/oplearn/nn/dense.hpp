@@ -58,6 +58,13 @@ struct Dense {
     sink.add_product(offset, x, dy);
     sink.add_rows(offset + inputs * outputs, dy);
     if (dx.data == nullptr) return;
+    if (!add_to_dx && dx.rows % simd::widest<Scalar> == 0 && 2 * dx.rows * (inputs + outputs) <= inputs * outputs) {
+      // A few samples are transposed sooner than the weights.
+      const View<Scalar> dy_columns{work, outputs, dx.rows}, dx_columns{dy_columns.row(outputs), inputs, dx.rows};
+      transpose(dy, dy_columns);
+      multiply(weights(parameters), dy_columns, dx_columns);
+      return transpose(dx_columns, dx);
+    }
     const View<Scalar> flipped{work, outputs, inputs};
     transpose(weights(parameters), flipped);
     add_to_dx ? multiply_add(dy, flipped, dx) : multiply(dy, flipped, dx);

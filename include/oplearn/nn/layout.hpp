@@ -61,6 +61,9 @@ struct Sink {
   void add_product(Index offset, ConstView<Scalar> left, ConstView<Scalar> right) const {
     if (data == nullptr) return;
     const Index together = row_stride == 0 ? left.rows : 1;
+    if (together >= 32 && right.cols > 1 && right.cols <= lanes / 2 && left.cols >= lanes) {
+      return add_narrow_product(left, right, data + offset);
+    }
     for (Index i = 0; i < left.rows; i += together) {
       ConstView<Scalar> a = left.middle_rows(i, together);
       ConstView<Scalar> b = right.middle_rows(i, together);
@@ -84,6 +87,22 @@ struct Sink {
     if (data == nullptr) return;
     if (row_stride == 0) return sum_rows(values, data + offset, data + offset);
     add_entries(values, View<Scalar>{data + offset, values.rows, values.cols, row_stride});
+  }
+
+ private:
+  static constexpr Index lanes = simd::widest<Scalar>;
+
+  /// A sum whose rows would leave half of a register empty is formed as its transpose.
+  static void add_narrow_product(ConstView<Scalar> left, ConstView<Scalar> right, Scalar* sum) {
+    constexpr Index strip = 4 * lanes;
+    alignas(64) Scalar buffer[strip * lanes];
+    for (Index first = 0; first < left.cols; first += strip) {
+      const View<Scalar> part{sum + first * right.cols, std::min(strip, left.cols - first), right.cols};
+      const View<Scalar> flipped{buffer, part.cols, part.rows};
+      transpose(part, flipped);
+      multiply_add(transposed(right), left.middle_cols(first, part.rows), flipped);
+      transpose(flipped, part);
+    }
   }
 };
 

@@ -72,12 +72,13 @@ class Network {
   template <class Fetch>
   Matrix<Scalar> run(Weights<Scalar> weights, Index count, const Fetch& fetch) const {
     Matrix<Scalar> outputs(count, sizes_.outputs);
-    parallel_shares(count, divide_up(sizes_.chunk_rows, 4), [&](Index start, Index size) {
+    const Index share = std::max(divide_up(sizes_.chunk_rows, 4), divide_up(count, ThreadScope::available()));
+    parallel_blocks(count, share, [&](Index start, Index size) {
       // A long tape has left the cache before the next chunk comes, and nothing reads it here.
       Index chunk = std::min(sizes_.chunk_rows, size);
       while (chunk > 8 && scratch_size(chunk) * sizeof(Scalar) > 1 << 21) chunk = divide_up(chunk, 16) * 8;
       Matrix<Scalar> inputs(chunk, sizes_.inputs);
-      Vector<Scalar> scratch = Vector<Scalar>::Zero(scratch_size(chunk));
+      Vector<Scalar> scratch(scratch_size(chunk));
       for (Index first = start; first < start + size; first += chunk) {
         const View<Scalar> x = view(inputs).middle_rows(0, std::min(chunk, start + size - first));
         const View<Scalar> y = view(outputs).middle_rows(first, x.rows);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "oplearn/math/short_rows.hpp"
 #include "oplearn/optim/objective.hpp"
 
 namespace oplearn {
@@ -33,12 +34,21 @@ class Adam {
     const auto rate = static_cast<Scalar>(learning_rate * root / (1 - mean_bias_));
     const auto epsilon = static_cast<Scalar>(1e-8 * root);
     return objective.value_and_blocks(parameters, [&](Index first, const Scalar* values, Index count) {
-      const auto gradient = flat(View<const Scalar>{values, 1, count});
-      auto mean = mean_.array().segment(first, count);
-      auto square = square_.array().segment(first, count);
-      mean += Scalar(1 - beta1) * (gradient - mean);
-      square += Scalar(1 - beta2) * (gradient.square() - square);
-      parameters.array().segment(first, count) -= rate * mean / (square.sqrt() + epsilon);
+      Scalar *const mean = mean_.data() + first, *const square = square_.data() + first;
+      Scalar* const moved = parameters.data() + first;
+      detail::each_register<Scalar>(count, [=]<class Packet>(Packet, Index i) {
+        using namespace simd;
+        const auto follow = [i](Scalar* average, Packet value, double beta) {
+          const Packet earlier = ploadu<Packet>(average + i);
+          const Packet later = pmadd(pset1<Packet>(Scalar(1 - beta)), psub(value, earlier), earlier);
+          pstoreu(average + i, later);
+          return later;
+        };
+        const Packet gradient = ploadu<Packet>(values + i);
+        const Packet size = padd(psqrt(follow(square, pmul(gradient, gradient), beta2)), pset1<Packet>(epsilon));
+        const Packet step = pdiv(pmul(pset1<Packet>(rate), follow(mean, gradient, beta1)), size);
+        pstoreu(moved + i, psub(ploadu<Packet>(moved + i), step));
+      });
     });
   }
 

@@ -26,6 +26,22 @@ inline void prefer_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] std:
 #endif
 }
 
+/// parallel_blocks() for filling fresh memory with items of `bytes` each. Blocks span many huge pages, as two threads
+/// that reach the same one both clear it. The cut must not change the result.
+template <class Body>
+void fill_in_blocks(Index count, Index bytes, const Body& body) {
+  const Index least = 1 + (1 << 20) / std::max<Index>(bytes, 1);
+  parallel_blocks(count, std::clamp(divide_up(count, ThreadScope::available()), least, 16 * least), body);
+}
+
+/// The same, as body(i) for each row of `width` doubles.
+template <class Body>
+void fill_rows(Index rows, Index width, const Body& body) {
+  fill_in_blocks(rows, width * Index{sizeof(double)}, [&](Index first, Index count) {
+    for (Index i = first; i < first + count; ++i) body(i);
+  });
+}
+
 /// Uninitialised.
 template <class Scalar>
 Matrix<Scalar> large_matrix(Index rows, Index columns) {
@@ -36,8 +52,8 @@ Matrix<Scalar> large_matrix(Index rows, Index columns) {
 
 inline Matrix<double> large_zeros(Index rows, Index columns) {
   Matrix<double> zeros = large_matrix<double>(rows, columns);
-  parallel_blocks(zeros.size(), 1 << 18,
-                  [&](Index first, Index count) { std::fill_n(zeros.data() + first, count, 0.0); });
+  fill_in_blocks(zeros.size(), sizeof(double),
+                 [&](Index first, Index count) { std::fill_n(zeros.data() + first, count, 0.0); });
   return zeros;
 }
 

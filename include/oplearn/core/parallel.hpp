@@ -136,15 +136,6 @@ void parallel_blocks(Index count, Index block_size, const Body& body) {
                [&](Index block) { body(block * block_size, std::min(block_size, count - block * block_size)); });
 }
 
-/// Calls body(i) for each of `rows` rows of about `width` values, where a value takes no more work than a copy.
-template <class Body>
-void for_each_row(Index rows, Index width, const Body& body) {
-  // A block fills a huge page, as two threads that first touch the same one wait for each other.
-  parallel_blocks(rows, 1 + (1 << 18) / (width + 1), [&](Index first, Index count) {
-    for (Index i = first; i < first + count; ++i) body(i);
-  });
-}
-
 /// As parallel_blocks(), with a block for each thread, in multiples of `unit`. The cut must not change the result.
 template <class Body>
 void parallel_shares(Index count, Index unit, const Body& body) {

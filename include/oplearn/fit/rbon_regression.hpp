@@ -22,7 +22,7 @@ inline Vector<double> packed_triangle(const Matrix<double>& upper) {
   const Index n = upper.rows();
   Vector<double> packed(n * (n + 1) / 2);
   prefer_huge_pages(packed.data(), packed.size() * sizeof(double));
-  for_each_row(n, n, [&](Index i) { copy_values(&upper(i, i), packed.data() + i * (2 * n + 1 - i) / 2, n - i); });
+  fill_rows(n, n, [&](Index i) { copy_values(&upper(i, i), packed.data() + i * (2 * n + 1 - i) / 2, n - i); });
   return packed;
 }
 
@@ -178,16 +178,16 @@ class RbonRegression {
       const Matrix<double> gaussians =
           orthonormal_gaussians(scaled_columns(coordinates.middleRows(first, count), branch_.span->metric));
       for (const int power : {1, 2}) {
-        for_each_row(count, size, [&](Index i) { write(i, first + i, view(gaussians).row(i), power); });
+        fill_rows(count, size, [&](Index i) { write(i, first + i, view(gaussians).row(i), power); });
         if (power == 1) add_gram(view(features), normal_);
       }
       return features;
     }
     // In the factor's order each function has one feature more than the last, and the zeros after it cost nothing.
     const View<const double> factor = factor_->factor();
-    for_each_row(count, size, [&](Index i) { write(i, factor_functions_[first + i], factor.row(first + i), 1); });
+    fill_rows(count, size, [&](Index i) { write(i, factor_functions_[first + i], factor.row(first + i), 1); });
     add_gram(view(features), normal_, 2 + terms + known_centres_ + first);
-    for_each_row(factor.rows, size, [&](Index i) {
+    fill_rows(factor.rows, size, [&](Index i) {
       const Index function = factor_functions_[i];
       if (function >= first && function < first + count) write(function - first, function, factor.row(i), 2);
     });

@@ -53,23 +53,59 @@ inline constexpr auto powers_of_ten = [] {
   return powers;
 }();
 
-/// Appends a run of digits to `number`, which may wrap around, and returns its end. Eight bytes go at a time where
-/// there are as many, because a loop over the digits would mispredict each number's length.
-[[gnu::always_inline]] inline const char* scan_digits(const char* at, const char* end, std::uint64_t& number) {
-  constexpr std::uint64_t ones = 0x0101010101010101;
-  for (; std::endian::native == std::endian::little && end - at >= 8; at += 8) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, at, 8);
-    word ^= '0' * ones;
-    const int count = std::countr_zero((word | (word + 0x76 * ones)) & 0x80 * ones) / 8;  // bytes before one above 9
-    word = word << (32 - 4 * count) << (32 - 4 * count);
+/// Eight bytes of text, each less '0'. A loop over digits would mispredict each number's length.
+struct DigitWord {
+  static constexpr std::uint64_t ones = 0x0101010101010101;
+  std::uint64_t bytes = 0;
+
+  static bool fits(const char* at, const char* end) {
+    return std::endian::native == std::endian::little && end - at >= 8;
+  }
+  explicit DigitWord(const char* at) {
+    std::memcpy(&bytes, at, 8);
+    bytes ^= '0' * ones;
+  }
+  /// The top bit of each byte that is no digit. Past a byte that is not ASCII it may mark digits too.
+  std::uint64_t others() const { return (bytes | (bytes + 0x76 * ones)) & 0x80 * ones; }
+  /// Of the first `count` bytes, which are digits.
+  [[gnu::always_inline]] std::uint64_t value(int count) const {
+    std::uint64_t word = bytes << (32 - 4 * count) << (32 - 4 * count);
     word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF;
     word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF;
-    number = number * powers_of_ten[count] + ((word * 10000 + (word >> 32)) & 0xFFFFFFFF);
+    return (word * 10000 + (word >> 32)) & 0xFFFFFFFF;
+  }
+};
+
+/// Appends a run of digits to `number`, which may wrap around, and returns its end.
+[[gnu::always_inline]] inline const char* scan_digits(const char* at, const char* end, std::uint64_t& number) {
+  for (; DigitWord::fits(at, end); at += 8) {
+    const DigitWord word(at);
+    const int count = std::countr_zero(word.others()) / 8;
+    number = number * powers_of_ten[count] + word.value(count);
     if (count < 8) return at + count;
   }
   for (; at != end && is_digit(*at); ++at) number = number * 10 + (*at - '0');
   return at;
+}
+
+/// Reads the digits on both sides of a decimal mark as one number. Returns their end, and where those after the mark
+/// begin. Most readings, and the start of the others, lie in one word.
+[[gnu::always_inline]] inline const char* scan_decimal(const char* first, const char* end, char mark,
+                                                       std::uint64_t& digits, const char*& fraction) {
+  if (DigitWord::fits(first, end) && mark != unknown_mark) {
+    DigitWord word(first);
+    const std::uint64_t others = word.others();
+    const int whole = std::countr_zero(others) / 8, length = std::countr_zero(others & (others - 1)) / 8;
+    if (whole < 8 && first[whole] == mark) {
+      const std::uint64_t before = (std::uint64_t{1} << 8 * whole) - 1;
+      word.bytes = (word.bytes & before) | (word.bytes >> 8 & ~before);
+      digits = word.value(length - 1);
+      fraction = first + whole + 1;
+      return length < 8 ? first + length : scan_digits(first + 8, end, digits);
+    }
+  }
+  const char* const at = fraction = scan_digits(first, end, digits);
+  return at != end && *at == mark && mark != unknown_mark ? scan_digits(++fraction, end, digits) : at;
 }
 
 /// digits / 10^places, rounded once. NaN where that would take wider integers than there are.
@@ -92,11 +128,10 @@ inline double decimal_quotient(std::uint64_t digits, Index places) {
 [[gnu::always_inline]] inline const char* scan_number(const char* start, const char* end, char mark, double& value) {
   const bool negative = start != end && *start == '-';
   const char* const first = start + static_cast<int>(negative);
+  if (first == end || !is_digit(*first)) return nullptr;
   std::uint64_t digits = 0;
-  const char* at = scan_digits(first, end, digits);
-  if (at == first) return nullptr;
-  const char* fraction = at;
-  if (at != end && *at == mark && mark != unknown_mark) at = scan_digits(++fraction, end, digits);
+  const char* fraction = nullptr;
+  const char* const at = scan_decimal(first, end, mark, digits, fraction);
   if (at - first < 20 && (at == end || (*at != 'e' && *at != 'E'))) {
     const double size = decimal_quotient(digits, at - fraction);
     value = std::bit_cast<double>(std::bit_cast<std::uint64_t>(size) | static_cast<std::uint64_t>(negative) << 63);

@@ -169,8 +169,7 @@ NpyArray<Scalar> read_npy_from(const NpySource& read, std::optional<std::uintmax
   NpyArray<Scalar> array{header.shape, large_matrix<Scalar>(rows, count / rows), parts == 2};
   const bool as_stored = (header.kind == 'f' || parts == 2) && header.part_size == sizeof(Scalar) && !header.swapped &&
                          !header.fortran_order;
-  const Index block = any_order && !header.fortran_order ? (2 << 20) / Index{sizeof(Scalar)} : count;
-  parallel_blocks(count, block, [&](Index start, Index length) {
+  const auto read_block = [&](Index start, Index length) {
     const auto read_values = [&](Index first, Index size, void* bytes) {
       read_npy_bytes(read, header.bytes + first * header.part_size, static_cast<char*>(bytes), size * header.part_size);
     };
@@ -190,7 +189,8 @@ NpyArray<Scalar> read_npy_from(const NpySource& read, std::optional<std::uintmax
         std::copy_n(&unordered[i], parts, array.values.data() + parts * walk.next());
       }
     }
-  });
+  };
+  any_order && !header.fortran_order ? fill_in_blocks(count, sizeof(Scalar), read_block) : read_block(0, count);
   return array;
 }
 

@@ -121,7 +121,9 @@ class PlainRows {
   bool take_cell(const char*& at, std::string_view& cell) const {
     const bool quoted = *at == '"';
     const char* const start = at += quoted ? 1 : 0;
-    while (!special_[static_cast<unsigned char>(*at)]) ++at;
+    const char* stop = start;  // not `at`, which a byte of the text could alias
+    while (!special_[static_cast<unsigned char>(*stop)]) ++stop;
+    at = stop;
     cell = trim({start, static_cast<std::size_t>(at - start)});
     return quoted ? *at == '"' && stops(*++at) : *at != '"';
   }

@@ -5,6 +5,7 @@
 
 #include <cerrno>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -69,18 +70,23 @@ inline LogOptions log_options(const LogArguments& typed, const std::vector<std::
   return options;
 }
 
-inline std::string to_utf8(std::string bytes, const std::string& encoding) {
-  std::string converted(3 * bytes.size(), '\0');  // no encoding needs more
+struct Utf8Text {
+  std::unique_ptr<char[]> bytes;
+  std::size_t size;
+};
+
+inline Utf8Text to_utf8(std::string bytes, const std::string& encoding) {
+  const std::size_t room = 3 * bytes.size();  // no encoding needs more, and what is not written takes no memory
+  auto converted = std::make_unique_for_overwrite<char[]>(room);
   iconv_t converter = iconv_open("UTF-8", encoding.c_str());
   require(reinterpret_cast<std::intptr_t>(converter) != -1, "--encoding ", detail::excerpt(encoding),
           " is not known; 'iconv -l' lists the names");
-  char *in = bytes.data(), *out = converted.data();
-  std::size_t in_left = bytes.size(), out_left = converted.size();
+  char *in = bytes.data(), *out = converted.get();
+  std::size_t in_left = bytes.size(), out_left = room;
   iconv(converter, &in, &in_left, &out, &out_left);
   iconv_close(converter);
   require(in_left == 0, "byte ", bytes.size() - in_left, " is not valid in the --encoding ", encoding);
-  converted.resize(converted.size() - out_left);
-  return converted;
+  return {std::move(converted), room - out_left};
 }
 
 /// Reads `columns` of a log, or all if there are none.
@@ -89,8 +95,8 @@ inline TimeSeries<> load_log(const std::string& path, const LogArguments& typed,
   const LogOptions options = log_options(typed, columns);
   if (typed.encoding.empty()) return read_time_series(path, options);
   std::string bytes = read_file(path, csv_byte_limit);
-  bytes = naming_file(path, [&] { return to_utf8(std::move(bytes), typed.encoding); });
-  return parse_log_file(path, std::string_view(bytes), options);
+  const Utf8Text text = naming_file(path, [&] { return to_utf8(std::move(bytes), typed.encoding); });
+  return parse_log_file(path, std::string_view(text.bytes.get(), text.size), options);
 }
 
 }  // namespace oplearn::cli

@@ -30,4 +30,16 @@ TEMPLATE_TEST_CASE("Activations equal their formulas, far out too", "[nn]", floa
   }
 }
 
+TEST_CASE("The sine and its slope agree with the C library at any size", "[nn]") {
+  const double size = GENERATE(1e-9, 3.0, 1e3, 3e5, 1e12);
+  const Matrix<double> z = size * Random(1).normal_matrix(1, 2000);
+  Matrix<double> sines = z, slopes = Matrix<double>::Ones(1, z.size());
+  activate(Activation::sine, z.data(), sines.data(), z.size());
+  scale_by_slope(Activation::sine, z.data(), sines.data(), slopes.data(), z.size());
+  for (Index i = 0; i < z.size(); ++i) {
+    REQUIRE(std::abs(sines(i) - std::sin(z(i))) <= 5e-16 * std::min(1.0, std::abs(z(i))));
+    REQUIRE(std::abs(slopes(i) - std::cos(z(i))) <= 5e-16);
+  }
+}
+
 }  // namespace oplearn::testing

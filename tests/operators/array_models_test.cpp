@@ -131,6 +131,27 @@ TEST_CASE("the linear model is exact on a linear operator, with fewer or more se
   CHECK(error_of(fit(shifted_waves(20, 1, points), LinearOptions{}).model, shifted_waves(5, 2, points)) < 1e-10);
 }
 
+TEST_CASE("a linear model of few sensors keeps few modes, and is the regression on all noisy outputs") {
+  Random random(1);
+  const Matrix<double> inputs = random.normal_matrix(40, 6);
+  const Matrix<double> outputs = product(inputs, random.normal_matrix(6, 90)) + 3 * random.normal_matrix(40, 90);
+  const Functions data(inputs, unit_grid({90}), outputs);
+  const auto [model, report] = fit(data, LinearOptions{});
+  const ArrayNetworkParts<double>& parts = model.as<ArrayNetwork<double>>()->parts();
+  CHECK(parts.dense->basis.cols() == 7);
+
+  Matrix<double> x = inputs, y = outputs;
+  parts.inputs.apply(x.data(), x.data(), x.size());
+  parts.outputs.apply(y.data(), y.data(), y.size());
+  const Vector<double> weights = detail::ArrayTraining<double>(data, 0, {}).weights.transpose();
+  const RidgeFit ridge = ridge_regression(x, y, weights, 40, detail::smallest_ridge<double>);
+  x.conservativeResizeLike(Matrix<double>::Ones(40, 7));
+  Matrix<double> expected = product(x, ridge.solution);
+  parts.outputs.undo(expected.data(), expected.data(), expected.size());
+  CHECK(relative_difference(model.predict(inputs), expected) < 1e-12);
+  CHECK(std::abs(report.validation_loss / ridge.mean_square() - 1) < 1e-12);
+}
+
 TEST_CASE("a DeepONet keeps its trunk for smooth outputs, and takes their modes for rough ones") {
   const auto basis_for = [](const Functions& data) {
     const auto model =

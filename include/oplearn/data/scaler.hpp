@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cmath>
+#include <utility>
+#include <vector>
 
 #include "oplearn/core/error.hpp"
+#include "oplearn/core/parallel.hpp"
 #include "oplearn/math/short_rows.hpp"
 
 namespace oplearn {
@@ -16,27 +19,18 @@ struct Scaler {
   /// The mean and standard deviation of each column, leaving out NaN. A column that is constant up to rounding gets
   /// its own size as the scale, so that its unit does not matter and noise in it is not blown up.
   static Scaler of_columns(ConstView<Scalar> values) {
-    using Sums = Eigen::Array<double, 1, Eigen::Dynamic>;
-    const auto average = [&](const auto& term) {
-      Sums sum = Sums::Zero(values.cols);
-      Sums count = sum;
-      for (Index i = 0; i < values.rows; ++i) {
-        for (Index j = 0; j < values.cols; ++j) {
-          const bool present = !std::isnan(values(i, j));
-          sum(j) += present ? term(values(i, j), j) : 0;
-          count(j) += present;
-        }
-      }
-      return Sums(sum / count.max(1));
-    };
-    const Sums centre = average([](double value, Index) { return value; });
-    Sums spread = average([&](double value, Index j) { return (value - centre(j)) * (value - centre(j)); }).sqrt();
+    const std::vector<double> centre = averages(values, [](double value, Index) { return value; });
+    const std::vector<double> variance =
+        averages(values, [&](double value, Index j) { return (value - centre[j]) * (value - centre[j]); });
     const double rounding = std::max(4.0 * std::numeric_limits<Scalar>::epsilon(), 1e-10);
+    Scaler scaler{RowVector<Scalar>(values.cols), RowVector<Scalar>(values.cols)};
     for (Index j = 0; j < values.cols; ++j) {
-      require(spread(j) < std::numeric_limits<Scalar>::max(), "the values are too large to scale");
-      if (spread(j) <= rounding * std::abs(centre(j))) spread(j) = centre(j) == 0 ? 1 : std::abs(centre(j));
+      const double spread = std::sqrt(variance[j]), size = std::abs(centre[j]);
+      require(spread < std::numeric_limits<Scalar>::max(), "the values are too large to scale");
+      scaler.mean[j] = static_cast<Scalar>(centre[j]);
+      scaler.scale[j] = static_cast<Scalar>(spread > rounding * size ? spread : size == 0 ? 1 : size);
     }
-    return {centre.cast<Scalar>(), spread.cast<Scalar>()};
+    return scaler;
   }
 
   Index channels() const { return mean.size(); }
@@ -76,6 +70,40 @@ struct Scaler {
   static void fields(auto& self, auto&& field) {
     field("mean", self.mean);
     field("scale", self.scale);
+  }
+
+ private:
+  /// Of term(value, column) in each column, leaving out NaN.
+  template <class Term>
+  static std::vector<double> averages(ConstView<Scalar> values, const Term& term) {
+    constexpr Index tile = 128;  // rows, which stay in cache while one column after another is summed
+    const Index piece = tile * divide_up(std::max(values.rows / 16, (1 << 17) / (values.cols + 1)) + 1, tile);
+    std::vector<std::pair<double, Index>> parts(divide_up(values.rows, piece) * values.cols);
+    parallel_blocks(values.rows, piece, [&](Index start, Index rows) {
+      std::vector<std::pair<double, Index>> sums(values.cols);
+      for (Index first = start; first < start + rows; first += tile) {
+        for (Index j = 0; j < values.cols; ++j) {
+          auto [sum, count] = sums[j];
+          for (Index i = first; i < std::min(first + tile, start + rows); ++i) {
+            if (std::isnan(values(i, j))) continue;
+            sum += term(values(i, j), j);
+            ++count;
+          }
+          sums[j] = {sum, count};
+        }
+      }
+      std::copy(sums.begin(), sums.end(), parts.begin() + start / piece * values.cols);
+    });
+    std::vector<double> means(values.cols);
+    for (Index j = 0; j < values.cols; ++j) {
+      Index count = 0;
+      for (Index i = j; i < std::ssize(parts); i += values.cols) {
+        means[j] += parts[i].first;
+        count += parts[i].second;
+      }
+      means[j] /= static_cast<double>(std::max<Index>(count, 1));
+    }
+    return means;
   }
 };
 

@@ -50,11 +50,11 @@ struct LinearOptions {
 
 namespace detail {
 
-/// From the scaled sensors to the modes' coefficients.
+/// From the scaled sensors to these targets.
 template <class Scalar>
-RegressionData<Scalar> branch_regression(const ArrayTraining<Scalar>& training, const OutputModes& modes) {
+RegressionData<Scalar> branch_regression(const ArrayTraining<Scalar>& training, Matrix<double> targets) {
   const Matrix<Scalar>& inputs = training.data.inputs;
-  RegressionData<Scalar> rows{Matrix<Scalar>(inputs.rows(), inputs.cols()), modes.coefficients,
+  RegressionData<Scalar> rows{Matrix<Scalar>(inputs.rows(), inputs.cols()), std::move(targets),
                               Vector<double>(inputs.rows()), training.held_out};
   for (Index i = 0; i < inputs.rows(); ++i) {
     training.parts.inputs.apply(view(inputs).row(training.order[i]), view(rows.inputs).row(i), inputs.cols());
@@ -68,7 +68,7 @@ template <class Scalar>
 Vector<Scalar> fit_branch(const ArrayTraining<Scalar>& training, const OutputModes& modes, bool unfold,
                           const TrainOptions& options, FitReport& report) {
   const DeepONetArchitecture& architecture = training.parts.dense->architecture;
-  const RegressionData<Scalar> rows = branch_regression(training, modes);
+  const RegressionData<Scalar> rows = branch_regression(training, modes.coefficients);
   MlpFit<Scalar> branch =
       MlpRegression<Scalar>(rows, architecture.hidden, architecture.activation).run(options, report);
   report.training_samples = rows.inputs.rows();
@@ -210,16 +210,19 @@ Fitted<OperatorModel<Scalar>> fit(const OperatorDataset<Scalar>& data, const Lin
   require_range("the rank", options.rank, 1, 1 << 14);
   require_range("the lesser of sensors and functions", std::min(data.inputs.rows(), data.inputs.cols()), 1, 10000);
   detail::start_dense_fit(training, DenseKind::linear, {.hidden = {}, .trunk_hidden = {}});
-  const auto modes = detail::output_modes(training, options.rank, 1e-13);
+  const detail::RegressionData<Scalar> rows = detail::branch_regression(training, {});
+  RowSpace space{rows.inputs.template cast<double>()};
+  // A map of few sensors has few modes, though noise gives the outputs one for each function.
+  const bool few = rows.inputs.cols() < std::min({options.rank, data.functions() / 2, data.outputs.cols() / 2});
+  auto modes = few ? detail::reachable_modes(training, space.coordinates, 1e-13)
+                   : detail::output_modes(training, options.rank, 1e-13);
   detail::use_modes_as_basis(*training.parts.dense, modes);
-  detail::RegressionData<Scalar> rows = detail::branch_regression(training, modes);
 
   // With more sensors than functions, the regression is on coordinates in the span of the inputs.
-  RowSpace space{rows.inputs.template cast<double>()};
   const bool wide = rows.inputs.cols() > rows.inputs.rows();
   if (wide) space = row_space(std::move(space.coordinates), 1e-12, rows.inputs.rows());
-  RidgeFit ridge = ridge_regression(std::move(space.coordinates), std::move(rows.targets), rows.weights, 1024,
-                                    detail::smallest_ridge<Scalar>);
+  RidgeFit ridge = ridge_regression(std::move(space.coordinates), std::move(modes.coefficients), rows.weights, 1024,
+                                    detail::smallest_ridge<Scalar>, modes.outside);
   if (wide) {
     Matrix<double> lift = padded(space.basis, space.basis.rows() + 1, space.basis.cols() + 1);
     lift(lift.rows() - 1, lift.cols() - 1) = 1;

@@ -63,7 +63,7 @@ void solve_head(ArrayTraining<Scalar>& training, const Placement<Scalar>& placem
   parallel_blocks(functions, divide_up(functions, 8), [&](Index first, Index count) {
     Matrix<Scalar> x(1, network.sizes().inputs + 1), y(1, network.sizes().outputs), target = y;
     Matrix<double> by_point(points, last.outputs);
-    Vector<Scalar> scratch = Vector<Scalar>::Zero(network.scratch_size(1));
+    Matrix<Scalar> scratch = large_matrix<Scalar>(1, network.scratch_size(1));
     for (Index f = first; f < first + count; ++f) {
       rows.fetch(f, x.data(), target.data());
       const double weight = x(0, x.cols() - 1);

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "oplearn/core/large_matrix.hpp"
 #include "oplearn/core/parallel.hpp"
 #include "oplearn/data/samples.hpp"
 #include "oplearn/math/short_rows.hpp"
@@ -53,7 +54,12 @@ class NetworkLoss final : public LeastSquaresObjective<Scalar> {
     return weight_decay_ > 0 ? weight_decay_ * parameters.squaredNorm() : 0;
   }
 
-  double value(const Vector<Scalar>& parameters) override { return pass(parameters, false); }
+  double value(const Vector<Scalar>& parameters) override {
+    const double value = pass(parameters, false);
+    // A fit has several losses that it only looks at now and then, and they must not each hold a long tape.
+    if (shards_[0].gradient.size() == 0 && desks_[0].scratch.size() > 1 << 22) desks_ = {};
+    return value;
+  }
 
   double value_and_gradient(const Vector<Scalar>& parameters, Vector<Scalar>& gradient) override {
     gradient.resize(sizes_.parameters);
@@ -119,8 +125,8 @@ class NetworkLoss final : public LeastSquaresObjective<Scalar> {
   };
   /// What one thread works in.
   struct Desk {
-    Matrix<Scalar> x, y, target;
-    Vector<Scalar> shared, scratch;
+    Matrix<Scalar> x, y, target, scratch;
+    Vector<Scalar> shared;
   };
   struct Chunk {
     View<Scalar> x, y, target;
@@ -181,7 +187,7 @@ class NetworkLoss final : public LeastSquaresObjective<Scalar> {
       desk.x.resize(count, sizes_.inputs);
       desk.y.resize(count, sizes_.outputs);
       desk.target.resize(count, sizes_.outputs);
-      desk.scratch.setZero(network_.scratch_size(count));
+      desk.scratch = large_matrix<Scalar>(1, network_.scratch_size(count));
     }
     const bool kept = kept_x_.rows() > 0;
     const Chunk chunk{view(kept ? kept_x_ : desk.x).middle_rows(kept ? first : 0, count),

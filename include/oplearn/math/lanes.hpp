@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numbers>
 
 #include "oplearn/math/packet.hpp"
 
@@ -38,10 +39,10 @@ struct Lanes {
     return each<Traits::HasExp>([](auto x) { return Eigen::internal::pexp(x); });
   }
   Lanes sin() const {
-    return each<Traits::HasSin>([](auto x) { return Eigen::internal::psin(x); });
+    return wave(0, [](auto x) { return Eigen::internal::psin(x); });
   }
   Lanes cos() const {
-    return each<Traits::HasCos>([](auto x) { return Eigen::internal::pcos(x); });
+    return wave(0.5, [](auto x) { return Eigen::internal::pcos(x); });
   }
 
   /// Each takes one division. For float, it is a minimax rational function that is good to 4e-7, and shorter than
@@ -76,6 +77,26 @@ struct Lanes {
     Lanes lanes(0);
     lanes.values = values;
     return lanes;
+  }
+
+  /// sin(x + phase pi), which `exact` also gives. Eigen 3.4 has it for registers of floats only. This takes whole half
+  /// turns off, with pi in three parts whose first two multiples are exact, and sums Taylor's series on the rest.
+  template <class Function>
+  Lanes wave(double phase, const Function& exact) const {
+    if constexpr (!Traits::HasSin && size > 1 && std::is_same_v<Scalar, double>) {
+      if (Eigen::internal::predux_max(Eigen::internal::pabs(values)) < 1e6) {
+        const auto floor = [](const Lanes& x) { return of(Eigen::internal::pfloor(x.values)); };
+        const Lanes halves = floor(*this * std::numbers::inv_pi + (0.5 + phase)), taken = halves - phase;
+        const Lanes rest =
+            *this - taken * 3.14159265346825122834 - taken * 1.21542010126079319532e-10 - taken * 4.044532497591901e-21;
+        const Lanes square = rest * rest;
+        Lanes sum = 1;
+#pragma GCC unroll 10
+        for (int n = 20; n > 0; n -= 2) sum = 1 - sum * (square * (1.0 / (n * (n + 1))));
+        return rest * sum * (1 - 2 * halves + 4 * floor(0.5 * halves));
+      }
+    }
+    return each<Traits::HasSin>(exact);
   }
 
   /// On the whole register where Eigen can, and otherwise lane by lane.

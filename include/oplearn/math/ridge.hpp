@@ -22,9 +22,10 @@ struct RidgeFit {
 };
 
 /// Rows are samples, and the first `probes` of them choose the ridge. It is at least `smallest` times the features'
-/// sum of squares, so that the solution does not rest on their rounding errors.
+/// sum of squares, so that the solution does not rest on their rounding errors. `outside` may give each row's weighted
+/// norm in further targets, which are orthogonal to the features and the constant and so have a solution of zero.
 inline RidgeFit ridge_regression(Matrix<double> features, Matrix<double> targets, const Vector<double>& weights,
-                                 Index probes, double smallest) {
+                                 Index probes, double smallest, const Vector<double>& outside = {}) {
   const Index size = features.cols();
   probes = std::min(probes, features.rows());
   const Matrix<double> shares = weights.cwiseAbs2().transpose() / weights.squaredNorm();
@@ -55,7 +56,10 @@ inline RidgeFit ridge_regression(Matrix<double> features, Matrix<double> targets
     const View<double> target_part = view(solved).middle_cols(probes, targets.cols());
     const RowVector<double> leverages = column_sums(probe_part.matrix().cwiseAbs2());
     Vector<double> errors = (targets.topRows(probes) - transposed_product(probe_part, target_part)).rowwise().norm();
-    for (Index i = 0; i < probes; ++i) errors[i] /= std::max(1e-12, 1 - leverages[i] - shares(0, i));
+    for (Index i = 0; i < probes; ++i) {
+      if (outside.size() > 0) errors[i] = std::hypot(errors[i], outside[i]);
+      errors[i] /= std::max(1e-12, 1 - leverages[i] - shares(0, i));
+    }
     if (best.errors.size() > 0 && !(errors.mean() < best.error())) {
       misses += ridge < 1e-3 ? 1 : 0;  // a strong ridge leaves a plateau
       continue;

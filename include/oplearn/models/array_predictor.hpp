@@ -36,7 +36,10 @@ class ArrayPredictor final : public OperatorPredictor<Scalar> {
         x_(network_.sizes().chunk_rows, network_.sizes().inputs),
         y_(interpolates_ || derivatives ? x_.rows() : 0, network_.sizes().outputs),
         coefficient_slopes_(deeponet_ && derivatives ? deeponet_->rank() : 0, x_.cols()),
-        scratch_(Vector<Scalar>::Zero(network_.scratch_size(x_.rows()))) {}
+        scratch_(large_matrix<Scalar>(1, network_.scratch_size(x_.rows()))) {
+    // In real time no call may wait for a fresh page. Otherwise the pages of a backward pass stay untouched.
+    if (derivatives) fill_values(Scalar{0}, scratch_.data(), scratch_.size());
+  }
 
   std::unique_ptr<OperatorPredictor<Scalar>> clone() const override {
     return make_as<OperatorPredictor<Scalar>, ArrayPredictor>(tables_, derivatives_);
@@ -119,8 +122,7 @@ class ArrayPredictor final : public OperatorPredictor<Scalar> {
   Weights<Scalar> weights_;
   bool derivatives_;
   bool interpolates_;
-  Matrix<Scalar> x_, y_, coefficient_slopes_;
-  Vector<Scalar> scratch_;
+  Matrix<Scalar> x_, y_, coefficient_slopes_, scratch_;
 };
 
 }  // namespace oplearn

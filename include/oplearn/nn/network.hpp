@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "oplearn/core/large_matrix.hpp"
 #include "oplearn/core/parallel.hpp"
 #include "oplearn/core/random.hpp"
 #include "oplearn/nn/layout.hpp"
@@ -96,7 +97,9 @@ class Network {
   }
 
   Vector<Scalar> shared_values(const Vector<Scalar>& parameters) const {
-    Vector<Scalar> shared = Vector<Scalar>::Zero(sizes_.shared);
+    Vector<Scalar> shared(sizes_.shared);
+    prefer_huge_pages(shared.data(), shared.size() * sizeof(Scalar));
+    shared.setZero();
     share(parameters.data(), shared.data());
     return shared;
   }

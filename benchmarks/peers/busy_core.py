@@ -34,7 +34,7 @@ def main() -> None:
     write_arrays(Path(), 499, 211)
     for name, arguments in FITS.items():
         if wanted(case := f"busy-core/{name}"):
-            pairs = [(seconds(arguments), seconds(f"{arguments} --threads 1")) for _ in range(7)]
+            pairs = [(seconds(arguments), seconds(f"{arguments} --threads 1")) for _ in range(15)]
             for peer, times in zip(("oplearn", "oplearn, one thread"), zip(*pairs)):
                 report(case, peer, 1e6 * statistics.median(times))
 

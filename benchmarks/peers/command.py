@@ -4,6 +4,7 @@ import json
 import os
 import pickle
 import subprocess
+import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -72,6 +73,10 @@ def evaluate_arrays() -> float:
     return relative_error(np.load("outputs.npy"), predicted_arrays())
 
 
+def evaluate_archive() -> float:
+    return relative_error(np.load("outputs.npz")["arr_0"], predicted_arrays())
+
+
 def predict_arrays() -> None:
     replace_safely(Path("out.npy"), lambda to: np.save(to, predicted_arrays()))
 
@@ -86,8 +91,20 @@ def measure(name: str, jobs: dict[str, tuple[str, Callable[[], object]]], our_er
             report(case, "oplearn", microseconds(lambda: oplearn(arguments)), error=errors[0])
 
 
+def start_cases() -> None:
+    """What a process costs before any work: beside Python's, and beside the least that any program costs."""
+    others = {
+        "python": ("Python", [sys.executable, "-c", "import pandas, sklearn.cluster, sklearn.linear_model"]),
+        "empty": ("`true`", ["true"]),
+    }
+    for name, (peer, command) in others.items():
+        if wanted(case := f"command-start/{name}"):
+            report(case, peer, microseconds(lambda: subprocess.run(command, check=True, capture_output=True)))
+            report(case, "oplearn", microseconds(lambda: oplearn("--version")))
+
+
 def any_wanted(name: str) -> bool:
-    return any(wanted(f"command-{task}/{name}") for task in ("fit", "evaluate", "predict"))
+    return any(wanted(f"command-{task}/{name}") for task in ("fit", "evaluate", "evaluate-npz", "predict"))
 
 
 def log_cases(rows: int) -> None:
@@ -108,11 +125,13 @@ def array_cases(functions: int, points: int) -> None:
     if not any_wanted(name := f"arrays-{functions}x{points}"):
         return
     write_arrays(Path(), functions, points)
+    np.savez("outputs.npz", np.load("outputs.npy"))
     data = "--inputs inputs.npy --outputs outputs.npy --queries queries.npy"
     evaluate = f"evaluate model {data} --json"
     jobs: dict[str, tuple[str, Callable[[], object]]] = {
         "fit": (f"fit {data} --paper --branch-size 15 --trunk-size 9 -o model", fit_arrays),
         "evaluate": (evaluate, evaluate_arrays),
+        "evaluate-npz": (evaluate.replace("outputs.npy", "outputs.npz"), evaluate_archive),
         "predict": ("predict model --inputs inputs.npy -o out.npy", predict_arrays),
     }
     measure(name, jobs, lambda: json.loads(oplearn(evaluate))["relative_error"]["mean"])
@@ -121,6 +140,7 @@ def array_cases(functions: int, points: int) -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
+        start_cases()
         for rows in (1009, 26293, 262937):
             log_cases(rows)
         for shape in ((101, 503), (499, 4099), (1601, 12809)):

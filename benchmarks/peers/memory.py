@@ -13,12 +13,14 @@ from timing import wanted
 PROGRAMS = Path(os.environ.get("OPLEARN_PROGRAMS", "build/release/bin")).resolve()
 ROWS, CHANNELS, FUNCTIONS, POINTS = 10_000_000, 3, 1000, 100_000
 LOG_BYTES, ARRAY_BYTES = 8 * ROWS * CHANNELS, 8 * FUNCTIONS * POINTS
+LOG = "log.csv --outputs y --inputs u,w --horizon 3"
 ARRAYS = "--inputs inputs.npy --outputs outputs.npy --queries queries.npy"
 LIBRARY = "oplearn_speed --benchmark_min_time=0 --benchmark_filter=memory/"
 # The bytes of the values, and the command. The first job of each kind of model leaves its file for the others.
 JOBS = {
     "log-library": (LOG_BYTES, f"{LIBRARY}log"),
-    "log-fit": (LOG_BYTES, "oplearn fit log.csv --outputs y --inputs u,w --horizon 3 -o log.model"),
+    "log-fit": (LOG_BYTES, f"oplearn fit {LOG} -o log.model"),
+    "log-fit-encoding": (LOG_BYTES, f"oplearn fit {LOG} --encoding cp1252 -o log.model"),
     "log-evaluate": (LOG_BYTES, "oplearn evaluate log.model log.csv"),
     "log-predict": (LOG_BYTES, "oplearn predict log.model log.csv -o /dev/null"),
     "rbon-library-float": (ARRAY_BYTES // 2, f"{LIBRARY}rbon-float"),
@@ -27,6 +29,8 @@ JOBS = {
     "deeponet-library-float": (ARRAY_BYTES // 2, f"{LIBRARY}deeponet-float"),
     "deeponet-fit": (ARRAY_BYTES, f"oplearn fit {ARRAYS} --model deeponet -o deeponet.model"),
     "deeponet-predict": (ARRAY_BYTES, "oplearn predict deeponet.model --inputs inputs.npy -o /dev/null"),
+    "mlp-fit": (ARRAY_BYTES, f"oplearn fit {ARRAYS} --model mlp -o mlp.model"),
+    "linear-fit": (ARRAY_BYTES, f"oplearn fit {ARRAYS} --model linear -o linear.model"),
 }
 
 

@@ -31,11 +31,18 @@ bool add_array_cases(const std::string& name, Index batch, const Shape& from, co
     const OperatorModel<float> model = untrained();
     const auto placement = model.as<ArrayNetwork<float>>()->parts().place(model.training(), model.training());
     time_steps_on_noise(state, *placement.network, batch);
+    if (const auto* mlp = dynamic_cast<const MlpNetwork<float>*>(placement.network.get())) {
+      count_operations<float>(state, training_operations(mlp->net(), batch));
+    }
   });
   return add_case("predict/" + name, [=](benchmark::State& state) {
     const OperatorModel<float> model = untrained();
     const Matrix<float> inputs = Random(1).normal_matrix<float>(batch, point_count(from));
     for ([[maybe_unused]] auto iteration : state) benchmark::DoNotOptimize(model.predict(inputs).data());
+    if constexpr (std::is_same_v<Options, MlpOptions>) {
+      count_operations<float>(state,
+                              2 * static_cast<double>(batch * model.as<ArrayNetwork<float>>()->parameter_count()));
+    }
   });
 }
 

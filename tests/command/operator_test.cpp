@@ -66,6 +66,25 @@ TEST_CASE("the command fits, predicts, evaluates and inspects operators") {
   }
 }
 
+TEST_CASE("the command writes predictions of many blocks whole, or not at all") {
+  const TemporaryFolder folder;
+  const Matrix<double> map = Random(1).normal_matrix(3, 4001);
+  Matrix<double> inputs = Random(2).normal_matrix(150, 3);
+  const Matrix<double> outputs = product(inputs, map);
+  write_npy(folder / "u.npy", inputs);
+  write_npy(folder / "v.npy", outputs);
+  succeeds(folder, "oplearn fit --inputs u.npy --outputs v.npy --model linear -o m");
+  succeeds(folder, "oplearn predict m --inputs u.npy -o p.npy && oplearn predict m --inputs u.npy -o p.csv");
+  CHECK(relative_difference(read_npy(folder / "p.npy").values, outputs) < 1e-12);
+  CHECK(evaluated_error(folder, "m --inputs u.npy --outputs p.csv") < 1e-14);
+
+  const std::string earlier = contents(folder / "p.npy");
+  inputs.row(140).setConstant(1e308);
+  write_npy(folder / "huge.npy", inputs);
+  CHECK_THAT(refusal(folder, "oplearn predict m --inputs huge.npy -o p.npy"), says("in row 140"));
+  CHECK((contents(folder / "p.npy") == earlier));
+}
+
 TEST_CASE("the command reads CSV tables and complex arrays") {
   const TemporaryFolder folder;
   folder.write("u.csv", "a,b\n1,0\n0,1\n1,1\n2,5\n3,1\n");

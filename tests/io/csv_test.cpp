@@ -50,6 +50,12 @@ TEST_CASE("Numbers round as the C library rounds them") {
     REQUIRE(detail::parse_number(cell, '.') == expected);
     std::replace(cell.begin(), cell.end(), '.', ',');
     REQUIRE(detail::parse_number(cell, ',') == expected);
+    // Within a line, the next cell's digits and mark lie in the same eight bytes.
+    const std::string line = cell + ";1,2345678";
+    double scanned = 0;
+    const char* const after = detail::scan_number(line.data(), line.data() + line.size(), ',', scanned);
+    REQUIRE((after != nullptr || trial % 3 == 0 || cell.size() > 19));
+    if (after != nullptr) REQUIRE((*after == ';' && scanned == expected));
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <numbers>
 
+#include "oplearn/core/random.hpp"
 #include "support/testing.hpp"
 
 namespace oplearn::testing {

@@ -124,6 +124,22 @@ TEST_CASE("field networks have the derivatives of their forward pass") {
   CHECK(check_gradients(WeightedNetwork<double>(*network), 2).worst() < 1e-6);
 }
 
+TEST_CASE("an LNO on a long axis, whose head runs in blocks, has the slope of its loss") {
+  const Sampling<double> sampling{{.input_shapes = {{2203}}}, unit_grid({2203})};
+  const FieldDesign<double> design{
+      {.kind = FieldKind::lno, .channels = 2, .frequencies = {5}, .poles = 3, .head = GENERATE(Index{4}, Index{500})}};
+  const auto network = design.place(sampling, sampling).network;
+  Random random(1);
+  const Vector<double> parameters = network->initial_parameters(random);
+  const RowSamples<double> samples(Random(2).normal_matrix(2, 2203), Random(3).normal_matrix(2, 2203));
+  NetworkLoss<double> loss(*network, samples);
+  Vector<double> gradient;
+  loss.value_and_gradient(parameters, gradient);
+  const Vector<double> step = 1e-6 * random.normal_matrix(parameters.size(), 1);
+  const double change = (loss.value(parameters + step) - loss.value(parameters - step)) / 2;
+  CHECK(std::abs(gradient.dot(step) / change - 1) < 1e-7);
+}
+
 TEST_CASE("a perceptron as a network has the derivatives of its forward pass, with weights too") {
   const MlpNetwork<double> network(3, {4, 5}, 2, Activation::gelu);
   CHECK(check_gradients(network).worst() < 1e-6);

@@ -72,7 +72,8 @@ void solve_head(ArrayTraining<Scalar>& training, const Placement<Scalar>& placem
       const std::vector<Index> order = Random(f).permutation(points);
       for (Index i = 0; i < each; ++i) {
         const Index row = i * functions + f;  // so that the first rows, the probes, are of many functions
-        features.row(row) = network.last_features(scratch.data(), 1).matrix().row(order[i]).template cast<double>();
+        features.row(row) =
+            network.last_features(parameters.data(), scratch.data(), order[i]).matrix().template cast<double>();
         targets.row(row) = by_point.row(order[i]);
         weights[row] = weight;
       }

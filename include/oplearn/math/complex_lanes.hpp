@@ -28,6 +28,10 @@ struct ComplexLanes {
   operator ComplexLanes<const T>() const {
     return {data, rows, cols, lanes, imaginary, col_stride, row_stride, conjugated};
   }
+  ComplexLanes block(Index i, Index j, Index height, Index width) const {
+    return {at(i, j), height, width, lanes, imaginary, col_stride, row_stride, conjugated};
+  }
+  ComplexLanes row(Index i) const { return block(i, 0, 1, cols); }
   ComplexLanes transpose() const { return {data, cols, rows, lanes, imaginary, row_stride, col_stride, conjugated}; }
   ComplexLanes conjugate() const { return {data, rows, cols, lanes, imaginary, col_stride, row_stride, !conjugated}; }
   ComplexLanes adjoint() const { return transpose().conjugate(); }

@@ -77,9 +77,12 @@ class FieldNetwork final : public Network<Scalar> {
 
   const FieldWiring<Scalar>& wiring() const { return wiring_; }
   const Dense& last_layer() const { return head_.layers().back(); }
-  /// After forward(): what the last layer read, (rows * points) x the head's width.
-  View<Scalar> last_features(Scalar* scratch, Index rows) const {
-    return head_.hidden_of(Tape(*this, rows, scratch).head, 0, 0, rows * points_).a;
+  /// After forward() on one sample: what the last layer read at a point. It lasts until the scratch is next used.
+  View<Scalar> last_features(const Scalar* parameters, Scalar* scratch, Index point) const {
+    const Tape tape(*this, 1, scratch);
+    head_.forward(parameters, tape.field(depth()).middle_rows(point, 1), tape.spare_results.middle_rows(0, 1),
+                  tape.head);
+    return head_.hidden_of(tape.head, 0, 0, 1).a;
   }
 
   void initialise(Scalar* parameters, Random& random) const override {
@@ -108,7 +111,9 @@ class FieldNetwork final : public Network<Scalar> {
       layers_[l]->forward(weights_of(weights, l), by_sample(tape.field(l)), by_sample(sum), tape.buffers(l));
       if (!last) activate(activation_, sum.data, tape.field(l + 1).data, sum.rows * sum.cols);
     }
-    head_.forward(weights.parameters, tape.field(depth()), tape.results, tape.head);
+    tape.for_head_blocks([&](const auto& part) {
+      head_.forward(weights.parameters, part(tape.field(depth())), part(tape.results), tape.head);
+    });
     const View<Scalar> results = by_sample(tape.results);
     for (Index i = 0; i < y.rows; ++i) {
       for (Index v = 0; v < y.cols; ++v) y(i, v) = results(i, wiring_.outputs[v]);
@@ -126,7 +131,13 @@ class FieldNetwork final : public Network<Scalar> {
     }
     auto [delta, below] = tape.deltas;
     flat(delta).setZero();
-    head_.backward(weights.parameters, tape.field(depth()), tape.results, tape.head, tape.work, sink, delta);
+    tape.for_head_blocks([&](const auto& part) {
+      const View<Scalar> field = part(tape.field(depth()));
+      if (field.rows < tape.results.rows) {
+        head_.forward(weights.parameters, field, tape.spare_results.middle_rows(0, field.rows), tape.head);
+      }
+      head_.backward(weights.parameters, field, part(tape.results), tape.head, tape.work, sink, part(tape.deltas[0]));
+    });
     for (Index l = depth() - 1; l >= 0; --l) {
       if (l + 1 < depth()) {
         scale_by_slope(activation_, tape.sum(l).data, tape.field(l + 1).data, delta.data, delta.rows * delta.cols);
@@ -165,6 +176,7 @@ class FieldNetwork final : public Network<Scalar> {
   struct Tape {
     Arena<Scalar> arena;
     View<Scalar> features, d_features, results;
+    View<Scalar> spare_results;  ///< of a block of the head
     std::array<View<Scalar>, 2> deltas;
     View<Scalar> fields;  ///< each layer's input and its sum, and the head's input
     View<Scalar> layers;
@@ -176,12 +188,26 @@ class FieldNetwork final : public Network<Scalar> {
       features = arena.take(points, net.lift_.inputs);
       d_features = arena.take(points, net.lift_.inputs);
       results = arena.take(points, net.last_layer().outputs);
+      const Index width = net.head_.widest();
+      const Index block =
+          net.points_ * width <= 1 << 20 ? points : std::min(points, std::max<Index>(64, (1 << 15) / width));
+      spare_results = arena.take(block, results.cols);
       for (View<Scalar>& delta : deltas) delta = arena.take(points, net.channels_);
       fields = arena.take(2 * net.depth(), Arena<Scalar>::rounded(points * net.channels_));
       layers = arena.take(net.depth(), Arena<Scalar>::rounded(layer.tape_size(rows)));
-      head = arena.take(net.head_.tape_size(points));
+      head = arena.take(net.head_.tape_size(block));
       work = arena.take(
-          std::max({layer.work_size(rows), net.head_.work_size(points), net.lift_.size(), net.pointwise_.size()}));
+          std::max({layer.work_size(rows), net.head_.work_size(block), net.lift_.size(), net.pointwise_.size()}));
+    }
+    /// The head's tape for a large field would outweigh all else. So it holds one block of points, which a backward
+    /// pass computes again. Calls body(part), where part(values) gives a block's rows.
+    template <class Body>
+    void for_head_blocks(const Body& body) const {
+      for (Index first = 0; first < results.rows; first += spare_results.rows) {
+        body([&](View<Scalar> values) {
+          return values.middle_rows(first, std::min(spare_results.rows, values.rows - first));
+        });
+      }
     }
     View<Scalar> at(Index index) const { return {fields.row(index), deltas[0].rows, deltas[0].cols}; }
     View<Scalar> field(Index l) const { return at(l); }

@@ -16,7 +16,8 @@ namespace oplearn {
 ///
 ///   steady = Re inverse transform of a * (R1' beta R2),   transient = Re E1' (beta * (R1 a R2')) E2
 ///
-/// On one axis R1 = 1 and E1 = -1. The lanes of every product are the input channels.
+/// The lanes of every product are the input channels. On one axis R1 = 1 and E1 = -1. There the points are folded into
+/// lines, as exp(mu t) is its value at the start of a line times that along it, so the tables hold no long axis.
 template <class Scalar>
 class LaplaceLayer final : public FieldLayer<Scalar> {
  public:
@@ -25,7 +26,7 @@ class LaplaceLayer final : public FieldLayer<Scalar> {
 
   LaplaceLayer(ParameterLayout& layout, const std::array<EvenAxis, 2>& axes, const std::array<Band, 2>& bands,
                Index channels, Index poles, bool two_axes)
-      : axes_(axes),
+      : times_(two_axes ? axes : folded(axes[1])),
         bands_(bands),
         poles_{two_axes ? poles : 1, poles},
         first_axis_(two_axes ? 0 : 1),
@@ -71,11 +72,10 @@ class LaplaceLayer final : public FieldLayer<Scalar> {
       const Tables<Scalar> tables(*this, shared, o);
       if (first_axis_ == 1) {
         std::fill_n(tables.r[0].data, 2 * channels_, Scalar{0});
-        std::fill_n(tables.e[0].data, 2 * channels_, Scalar{0});
         std::fill_n(tables.r[0].data, channels_, Scalar{1});
-        std::fill_n(tables.e[0].data, channels_, Scalar{-1});
       }
-      for (Index a = first_axis_; a < 2; ++a) fill_tables(poles(parameters, a, o), a, tables.r[a], tables.e[a]);
+      for (Index a = first_axis_; a < 2; ++a) fill_responses(poles(parameters, a, o), a, tables.r[a]);
+      for (Index a = 0; a < 2; ++a) fill_decays(poles(parameters, std::max(a, first_axis_), o), a, tables.e[a]);
       lane_product(residues(parameters, o), tables.r[1], tables.beta_r);
       lane_product(tables.r[0].transpose(), tables.beta_r, tables.transfer);
     });
@@ -94,7 +94,9 @@ class LaplaceLayer final : public FieldLayer<Scalar> {
         lane_product(tables.r[0], spectrum(tape), steps.r_a);
         lane_product(steps.r_a, tables.r[1].transpose(), steps.r_a_r);
         lane_entrywise(residues(weights.parameters, o), steps.r_a_r, steps.amplitudes);
-        lane_product(steps.amplitudes.conjugate(), tables.e[1].conjugate(), steps.lines);
+        for (Index p = 0; p < line_poles(); ++p) {
+          lane_product(amplitudes_of(steps, p).conjugate(), decays_of(tables, p).conjugate(), steps.lines.row(p));
+        }
         add_transient(tables.e[0], steps.lines, work, out.row(i) + o);
       }
       transform_.add_adjoint(parts(work.mixed), out.row(i), work.transform);
@@ -108,6 +110,7 @@ class LaplaceLayer final : public FieldLayer<Scalar> {
     const Work work(*this, buffers.work);
     const Steps d(*this, work.steps);
     const View<Scalar> d_transient = work.by_point;
+    std::fill(d_transient.data + transform_.points(), d_transient.row(d_transient.rows), Scalar{0});
     const ComplexLanes<Scalar> d_steady = spectrum(work.by_mode);
     for (Index i = 0; i < dv.rows; ++i) {
       Scalar* const tape = buffers.tape + tape_size(i);
@@ -116,9 +119,10 @@ class LaplaceLayer final : public FieldLayer<Scalar> {
         const Tables<const Scalar> tables(*this, weights.shared, o);
         fill_lanes(work.mixed + o, {work.by_mode, 2 * transform_.modes(), channels_});
         for (Index k = 0; k < transform_.points(); ++k) d_transient.data[k] = d_out(i, k * channels_ + o);
-        for (Index p = 0; p < poles_[0]; ++p)
+        for (Index p = 0; p < line_poles(); ++p) {
           multiply(transposed(d_transient), of_pole(tables.e[0], p), of_pole(d.lines, p));
-        lane_product(d.lines.conjugate(), tables.e[1].adjoint(), d.amplitudes);
+          lane_product(d.lines.row(p).conjugate(), decays_of(tables, p).adjoint(), amplitudes_of(d, p));
+        }
         lane_entrywise(residues(weights.parameters, o).conjugate(), d.amplitudes, d.r_a_r);
         lane_product(d.r_a_r, tables.r[1].conjugate(), d.r_a);
         lane_product(tables.r[0].adjoint(), d.r_a, spectrum(work.d_spectrum), o == 0 ? Write::replace : Write::add);
@@ -127,13 +131,13 @@ class LaplaceLayer final : public FieldLayer<Scalar> {
         const Tables<Scalar> seeds(*this, gradient.seeds, o);
         const Steps steps(*this, tape + spectrum_size() + o * step_size_);
         lane_entrywise(spectrum(tape).conjugate(), d_steady, seeds.transfer, Write::add);
-        lane_product(steps.amplitudes.adjoint(), d.lines.conjugate(), seeds.e[1], Write::add);
+        for (Index p = 0; p < line_poles(); ++p) {
+          lane_product(amplitudes_of(steps, p).adjoint(), d.lines.row(p).conjugate(), decays_of(seeds, p), Write::add);
+          multiply_add(d_transient, of_pole(steps.lines, p), of_pole(seeds.e[0], p));
+        }
         lane_entrywise(steps.r_a_r.conjugate(), d.amplitudes, residues(gradient.parameters, o), Write::add);
         lane_product(d.r_a_r.transpose(), steps.r_a.conjugate(), seeds.r[1], Write::add);
-        if (first_axis_ == 1) continue;
-        for (Index p = 0; p < poles_[0]; ++p)
-          multiply_add(d_transient, of_pole(steps.lines, p), of_pole(seeds.e[0], p));
-        lane_product(d.r_a, spectrum(tape).adjoint(), seeds.r[0], Write::add);
+        if (first_axis_ == 0) lane_product(d.r_a, spectrum(tape).adjoint(), seeds.r[0], Write::add);
       }
       transform_.add_adjoint(parts(work.d_spectrum), dv.row(i), work.transform);
     }
@@ -147,11 +151,16 @@ class LaplaceLayer final : public FieldLayer<Scalar> {
       lane_product(tables.r[0].conjugate(), seeds.transfer, seeds.beta_r);
       lane_product(residues(weights.parameters, o).adjoint(), seeds.beta_r, seeds.r[1], Write::add);
       lane_product(seeds.beta_r, tables.r[1].adjoint(), residues(gradient.parameters, o), Write::add);
+      // dR / dmu = R^2 and dE / dmu = t E. Both gather in the seeds of R.
       for (Index a = first_axis_; a < 2; ++a) {
-        // dR / dmu = R^2 and dE / dmu = t E.
         for (int twice = 0; twice < 2; ++twice) lane_entrywise(tables.r[a].conjugate(), seeds.r[a], seeds.r[a]);
+      }
+      for (Index a = 0; a < 2; ++a) {
         lane_entrywise(tables.e[a].conjugate(), seeds.e[a], seeds.e[a]);
-        add_pole_gradient(poles(weights.parameters, a, o), a, seeds.r[a], seeds.e[a], poles(gradient.parameters, a, o));
+        add_time_weighted(seeds.e[a], a, seeds.r[std::max(a, first_axis_)]);
+      }
+      for (Index a = first_axis_; a < 2; ++a) {
+        add_pole_gradient(poles(weights.parameters, a, o), seeds.r[a], poles(gradient.parameters, a, o));
       }
     });
   }
@@ -172,7 +181,7 @@ class LaplaceLayer final : public FieldLayer<Scalar> {
     Tables(const LaplaceLayer& layer, T* shared, Index output) : arena(shared + output * layer.table_size_) {
       for (int a = 0; a < 2; ++a) {
         r[a] = layer.take(arena, layer.poles_[a], layer.bands_[a].count);
-        e[a] = layer.take(arena, layer.poles_[a], layer.axes_[a].size);
+        e[a] = layer.take(arena, layer.line_poles(), layer.times_[a].size);
       }
       beta_r = layer.take(arena, layer.poles_[0], layer.bands_[1].count);
       transfer = layer.take(arena, layer.bands_[0].count, layer.bands_[1].count);
@@ -190,7 +199,7 @@ class LaplaceLayer final : public FieldLayer<Scalar> {
           r_a(layer.take(arena, layer.poles_[0], layer.bands_[1].count)),
           r_a_r(layer.take(arena, layer.poles_[0], layer.poles_[1])),
           amplitudes(layer.take(arena, layer.poles_[0], layer.poles_[1])),
-          lines(layer.take(arena, layer.poles_[0], layer.axes_[1].size)) {}
+          lines(layer.take(arena, layer.line_poles(), layer.times_[1].size)) {}
   };
 
   struct Work {
@@ -203,12 +212,28 @@ class LaplaceLayer final : public FieldLayer<Scalar> {
         : arena(buffer),
           transform(arena.take(layer.transform_.work_size())),
           steps(arena.take(layer.step_size_)),
-          by_point(arena.take(layer.axes_[0].size, layer.axes_[1].size)),
+          by_point(arena.take(layer.times_[0].size, layer.times_[1].size)),
           line(arena.take(2 * layer.channels_, by_point.cols)),
           by_mode(arena.take(layer.spectrum_size())),
           mixed(arena.take(layer.spectrum_size())),
           d_spectrum(arena.take(layer.spectrum_size())) {}
   };
+
+  static std::array<EvenAxis, 2> folded(const EvenAxis& axis) {
+    const Index length = std::min(axis.size, 16 * divide_up(static_cast<Index>(std::sqrt(axis.size)), 16));
+    return {
+        {{divide_up(axis.size, length), axis.first, static_cast<double>(length) * axis.step}, {length, 0, axis.step}}};
+  }
+
+  /// Each pole of the first axis meets all poles along a line. On one axis it meets only itself.
+  Index line_poles() const { return poles_[1]; }
+  ComplexLanes<Scalar> amplitudes_of(const Steps& steps, Index p) const {
+    return first_axis_ == 0 ? steps.amplitudes.row(p) : steps.amplitudes.block(0, p, 1, 1);
+  }
+  template <class T>
+  ComplexLanes<T> decays_of(const Tables<T>& tables, Index p) const {
+    return first_axis_ == 0 ? tables.e[1] : tables.e[1].row(p);
+  }
 
   Index spectrum_size() const { return 2 * transform_.modes() * channels_; }
   View<Scalar> parts(Scalar* values) const { return {values, 2, spectrum_size() / 2}; }
@@ -221,11 +246,11 @@ class LaplaceLayer final : public FieldLayer<Scalar> {
   static View<T> of_pole(ComplexLanes<T> values, Index p) {
     return {values.at(p, 0), values.cols, 2 * values.lanes};
   }
-  double time(Index axis, Index i) const { return 2 * std::numbers::pi * axes_[axis].at(i); }
+  double time(Index axis, Index i) const { return 2 * std::numbers::pi * times_[axis].at(i); }
 
   /// Adds Re E1' lines, summed over the input channels, to one channel of a field.
   void add_transient(ConstLanes<Scalar> e, ComplexLanes<Scalar> lines, const Work& work, Scalar* channel) const {
-    for (Index p = 0; p < poles_[0]; ++p) {
+    for (Index p = 0; p < line_poles(); ++p) {
       transpose(of_pole(lines, p), work.line);
       p == 0 ? multiply(of_pole(e, p), work.line, work.by_point)
              : multiply_add(of_pole(e, p), work.line, work.by_point);
@@ -249,43 +274,64 @@ class LaplaceLayer final : public FieldLayer<Scalar> {
     for (Index i = 0; i < lanes.rows; ++i) flat(lanes.middle_rows(i, 1)).setConstant(channel[i * lanes.cols]);
   }
 
-  void fill_tables(ComplexLanes<const Scalar> mu, Index a, ComplexLanes<Scalar> r, ComplexLanes<Scalar> e) const {
+  /// Calls fill(pole, store) for each pole and input channel, where store(i, value) writes entry i of that pole's row.
+  template <class Fill>
+  void for_each_pole(ComplexLanes<const Scalar> mu, ComplexLanes<Scalar> table, const Fill& fill) const {
     for (Index k = 0; k < mu.cols; ++k) {
       for (Index c = 0; c < channels_; ++c) {
         const std::complex<double> pole(-std::exp(mu.at(0, k)[c]), mu.at(0, k)[channels_ + c]);
-        const auto store = [&](Scalar* entry, double real, double imaginary) {
-          entry[c] = static_cast<Scalar>(real);
-          entry[channels_ + c] = static_cast<Scalar>(imaginary);
-        };
-        for (Index l = 0; l < r.cols; ++l) {
-          const double gap = static_cast<double>(bands_[a].lowest + l) - pole.imag();
-          const double size = 1 / (pole.real() * pole.real() + gap * gap);
-          store(r.at(k, l), -pole.real() * size, -gap * size);
-        }
-        // The root of the step turns the unitary transform into Fourier coefficients.
-        const std::complex<double> ratio = std::exp(pole * (time(a, 1) - time(a, 0)));
-        std::complex<double> value = std::sqrt(std::abs(axes_[a].step)) * std::exp(pole * time(a, 0));
-        for (Index i = 0; i < e.cols; ++i) {
-          store(e.at(k, i), value.real(), value.imag());
-          value = std::norm(value) > 1e-30 ? value * ratio : 0;  // subnormal numbers are slow
-        }
+        fill(pole, [&](Index i, std::complex<double> value) {
+          table.at(k, i)[c] = static_cast<Scalar>(value.real());
+          table.at(k, i)[channels_ + c] = static_cast<Scalar>(value.imag());
+        });
       }
     }
   }
 
-  /// Sums the derivatives in mu that came through each entry of R and E, and overwrites those of R.
-  void add_pole_gradient(ComplexLanes<const Scalar> mu, Index a, ComplexLanes<Scalar> r, ComplexLanes<Scalar> e,
-                         ComplexLanes<Scalar> gradient) const {
-    const Index size = 2 * channels_;
-    for (Index k = 0; k < mu.cols; ++k) {
-      for (Index l = 1; l < r.cols; ++l) add_multiple(Scalar{1}, r.at(k, l), r.at(k, 0), size);
-      for (Index i = 0; i < e.cols; ++i) add_multiple(static_cast<Scalar>(time(a, i)), e.at(k, i), r.at(k, 0), size);
-      for (Index c = 0; c < channels_; ++c) r.at(k, 0)[c] *= -std::exp(mu.at(0, k)[c]);
-      add_multiple(Scalar{1}, r.at(k, 0), gradient.at(0, k), size);
+  void fill_responses(ComplexLanes<const Scalar> mu, Index a, ComplexLanes<Scalar> r) const {
+    for_each_pole(mu, r, [&](std::complex<double> pole, const auto& store) {
+      for (Index l = 0; l < r.cols; ++l) {
+        const double gap = static_cast<double>(bands_[a].lowest + l) - pole.imag();
+        const double size = 1 / (pole.real() * pole.real() + gap * gap);
+        store(l, {-pole.real() * size, -gap * size});
+      }
+    });
+  }
+
+  void fill_decays(ComplexLanes<const Scalar> mu, Index a, ComplexLanes<Scalar> e) const {
+    // The root of the step turns the unitary transform into Fourier coefficients.
+    const double scale = a < first_axis_ ? -1 : std::sqrt(std::abs(times_[a].step));
+    for_each_pole(mu, e, [&](std::complex<double> pole, const auto& store) {
+      const std::complex<double> ratio = std::exp(pole * (time(a, 1) - time(a, 0)));
+      std::complex<double> value = scale * std::exp(pole * time(a, 0));
+      for (Index i = 0; i < e.cols; ++i) {
+        store(i, value);
+        value = std::norm(value) > 1e-30 ? value * ratio : 0;  // subnormal numbers are slow
+      }
+    });
+  }
+
+  /// To the first entry of each pole's row.
+  void add_time_weighted(ComplexLanes<Scalar> e, Index a, ComplexLanes<Scalar> sums) const {
+    for (Index k = 0; k < e.rows; ++k) {
+      for (Index i = 0; i < e.cols; ++i) {
+        add_multiple(static_cast<Scalar>(time(a, i)), e.at(k, i), sums.at(k, 0), 2 * channels_);
+      }
     }
   }
 
-  std::array<EvenAxis, 2> axes_;
+  /// Sums the derivatives in mu along each pole's row, which it overwrites.
+  void add_pole_gradient(ComplexLanes<const Scalar> mu, ComplexLanes<Scalar> terms,
+                         ComplexLanes<Scalar> gradient) const {
+    const Index size = 2 * channels_;
+    for (Index k = 0; k < mu.cols; ++k) {
+      for (Index l = 1; l < terms.cols; ++l) add_multiple(Scalar{1}, terms.at(k, l), terms.at(k, 0), size);
+      for (Index c = 0; c < channels_; ++c) terms.at(k, 0)[c] *= -std::exp(mu.at(0, k)[c]);
+      add_multiple(Scalar{1}, terms.at(k, 0), gradient.at(0, k), size);
+    }
+  }
+
+  std::array<EvenAxis, 2> times_;  ///< of the starts of lines, and along a line
   std::array<Band, 2> bands_;
   std::array<Index, 2> poles_;
   Index first_axis_;  ///< that has poles

@@ -35,7 +35,9 @@ class NpzArchive {
     if (unzLocateFile(archive_.get(), (name + ".npy").c_str(), 1) != UNZ_OK) {
       fail("name one of the archive's arrays as FILE.npz:NAME; they are ", join(names()));
     }
-    require(unzOpenCurrentFile(archive_.get()) == UNZ_OK, "the archive is damaged, or not compressed as NumPy does it");
+    int method = 0;
+    require(unzOpenCurrentFile2(archive_.get(), &method, nullptr, 0) == UNZ_OK && (method == 0 || method == Z_DEFLATED),
+            "the archive is damaged, or not compressed as NumPy does it");
     Contents contents(archive_.get());
     std::istream stream(&contents);
     NpyArray<> array = read_npy(stream, current_entry().bytes);

@@ -124,8 +124,6 @@ class DeepONet final : public Network<Scalar> {
   }
 
  private:
-  static constexpr Index block = 128;  ///< points that go through the trunk together
-
   void set_sizes(Index values, Index rank) {
     combiner_ = {values, rank};
     require_range("points x channels x rank", combiner_.seed_count(), 1, Index{1} << 30);
@@ -135,13 +133,17 @@ class DeepONet final : public Network<Scalar> {
                     .parameters = layers_.parameters,
                     .shared = combiner_.shared_size() + bias_size() + tapes,
                     .seeds = bias_size() + (layers_.has_trunk() ? combiner_.seed_count() : 0),
-                    .chunk_rows = std::clamp<Index>((1 << 20) / values, 8, 64)};
+                    .chunk_rows = std::clamp<Index>((1 << 20) / values, 8, 96)};
   }
 
   Index bias_size() const { return Arena<Scalar>::rounded(combiner_.values); }
   Index delta_size(Index rows) const { return Arena<Scalar>::rounded(rows * combiner_.rank); }
-  Index block_points() const { return std::min(block, queries_.rows()); }
-  Index blocks() const { return divide_up(queries_.rows(), block); }
+  /// Up to 128 points go through the trunk together, in pairs of equal blocks so that the shards end together.
+  Index block_points() const {
+    const Index points = std::max<Index>(queries_.rows(), 1);
+    return points <= 128 ? points : divide_up(points, 2 * divide_up(points, 256));
+  }
+  Index blocks() const { return divide_up(queries_.rows(), block_points()); }
   Index shards() const { return std::min<Index>(blocks(), blocks() <= 16 ? 2 : 8); }
   Index sum_size() const { return Arena<Scalar>::rounded(layers_.trunk_parameters); }
   Index shard_size() const {
@@ -154,12 +156,14 @@ class DeepONet final : public Network<Scalar> {
   }
   template <class T>
   T* tape_at(T* shared, Index point) const {
-    return shared + combiner_.shared_size() + bias_size() + point / block * layers_.trunk.tape_size(block_points());
+    return shared + combiner_.shared_size() + bias_size() +
+           point / block_points() * layers_.trunk.tape_size(block_points());
   }
 
   /// Calls body(shard, first point, points) for each block of queries, with the shards in parallel.
   template <class Body>
   void for_blocks(const Body& body) const {
+    const Index block = block_points();
     parallel_for(shards(), [&](Index shard) {
       for (Index b = blocks() * shard / shards(); b < blocks() * (shard + 1) / shards(); ++b) {
         body(shard, b * block, view(queries_).middle_rows(b * block, std::min(block, queries_.rows() - b * block)));

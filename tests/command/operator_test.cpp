@@ -70,7 +70,7 @@ TEST_CASE("the command writes predictions of many blocks whole, or not at all") 
   const TemporaryFolder folder;
   const Matrix<double> map = Random(1).normal_matrix(3, 4001);
   Matrix<double> inputs = Random(2).normal_matrix(150, 3);
-  const Matrix<double> outputs = product(inputs, map);
+  const Matrix<double> outputs = inputs * map;
   write_npy(folder / "u.npy", inputs);
   write_npy(folder / "v.npy", outputs);
   succeeds(folder, "oplearn fit --inputs u.npy --outputs v.npy --model linear -o m");

@@ -2,10 +2,11 @@
 #pragma once
 
 #include <minizip/unzip.h>
+#include <zlib.h>
 
 #include <array>
+#include <atomic>
 #include <filesystem>
-#include <istream>
 #include <memory>
 #include <string>
 #include <vector>
@@ -17,7 +18,7 @@ namespace oplearn::cli {
 
 class NpzArchive {
  public:
-  explicit NpzArchive(const std::string& path) : archive_(unzOpen64(path.c_str()), unzClose) {
+  explicit NpzArchive(const std::string& path) : path_(path), archive_(unzOpen64(path.c_str()), unzClose) {
     open_file(path);  // for its message if the file cannot be read
     require(archive_ != nullptr, path, " is not a .npz archive, or it is cut short");
   }
@@ -38,43 +39,48 @@ class NpzArchive {
     int method = 0;
     require(unzOpenCurrentFile2(archive_.get(), &method, nullptr, 0) == UNZ_OK && (method == 0 || method == Z_DEFLATED),
             "the archive is damaged, or not compressed as NumPy does it");
-    Contents contents(archive_.get());
-    std::istream stream(&contents);
-    NpyArray<> array = read_npy(stream, current_entry().bytes);
-    // The checksum is compared only at the end of the entry.
-    require(stream.peek() == EOF && unzeof(archive_.get()) == 1 && unzCloseCurrentFile(archive_.get()) == UNZ_OK,
-            "the archive is damaged");
+    const Entry entry = current_entry();
+    // minizip copies an uncompressed entry byte by byte, so that one is read from the file itself, on all threads.
+    const auto file = method == 0 ? RegularFile::open(path_) : nullptr;
+    const auto start = static_cast<Index>(unzGetCurrentFileZStreamPos64(archive_.get()));
+    std::atomic<uLong> checksum = 0;
+    const auto read_bytes = [&](Index place, char* bytes, Index count) {
+      const Index left = std::max(entry.bytes, place) - place;
+      count = std::min(count, left);
+      count = file ? file->read(start + place, bytes, count) : inflate(bytes, count);
+      const uLong own = crc32_z(0, reinterpret_cast<const Bytef*>(bytes), count);
+      checksum ^= crc32_combine(own, 0, left - count);  // its part in that of the whole entry
+      return count;
+    };
+    NpyArray<> array = detail::read_npy_from<double>(read_bytes, entry.bytes, file != nullptr);
+    require(checksum == entry.checksum, "the archive is damaged");
     return array;
   }
 
  private:
   struct Entry {
     std::string name;
-    std::uintmax_t bytes;
+    Index bytes;
+    uLong checksum;
   };
 
-  /// The bytes of the entry that is open.
-  struct Contents : std::streambuf {
-    explicit Contents(unzFile opened) : archive(opened) {}
-
-    int_type underflow() override {
-      const int count = unzReadCurrentFile(archive, buffer.data(), buffer.size());
-      if (count <= 0) return traits_type::eof();
-      setg(buffer.data(), buffer.data(), buffer.data() + count);
-      return traits_type::to_int_type(buffer[0]);
+  /// The next `count` bytes of the entry that is open, or as many as it has.
+  Index inflate(char* bytes, Index count) {
+    Index done = 0;
+    for (int some = 1; some > 0 && done < count; done += std::max(some, 0)) {
+      some = unzReadCurrentFile(archive_.get(), bytes + done, std::min<Index>(count - done, 1 << 30));
     }
-
-    unzFile archive;
-    std::array<char, 1 << 16> buffer{};
-  };
+    return done;
+  }
 
   Entry current_entry() const {
     unz_file_info64 facts{};
     std::array<char, 256> name{};
     unzGetCurrentFileInfo64(archive_.get(), &facts, name.data(), name.size() - 1, nullptr, 0, nullptr, 0);
-    return {name.data(), facts.uncompressed_size};
+    return {name.data(), static_cast<Index>(facts.uncompressed_size), facts.crc};
   }
 
+  std::string path_;
   std::unique_ptr<void, int (*)(unzFile)> archive_;
 };
 

@@ -105,9 +105,10 @@ TEST_CASE("the command reads CSV tables and complex arrays") {
   CHECK(relative_difference(predicted.values, parts) < 1e-12);
 }
 
-TEST_CASE("the command reads arrays in a compressed .npz archive") {
+TEST_CASE("the command reads arrays in a .npz archive, compressed or not") {
   const TemporaryFolder folder;
-  const std::string archive = contents(OPLEARN_TESTS_DIR "/command/squares.npz");  // u = 1..12, v = [u, u^2]
+  const std::string name = GENERATE("squares.npz", "squares_uncompressed.npz");  // u = 1..12, v = [u, u^2]
+  const std::string archive = contents(OPLEARN_TESTS_DIR "/command/" + name);
   folder.write("a.npz", archive);
   CHECK_THAT(succeeds(folder, "oplearn inspect a.npz"), says("a.npz:v: 12 x 2 values from 1 to 144"));
   succeeds(folder, "oplearn fit --inputs a.npz:u --outputs a.npz:v -o m");

@@ -3,13 +3,14 @@
 
 #include <cmath>
 #include <complex>
-#include <functional>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "oplearn/core/large_matrix.hpp"
 #include "oplearn/core/parallel.hpp"
 #include "oplearn/math/lane_dft.hpp"
+#include "oplearn/math/product.hpp"
 
 namespace oplearn {
 namespace detail {
@@ -24,6 +25,34 @@ struct DftLines {
   Complex* line(Index i) const { return data + i / run * group_step + i % run; }
 };
 
+/// Copies lines `first` and on, of which there are `left`, into the lanes of `size` values, or else back.
+template <bool Load>
+void move_lines(const DftLines where, Index first, Index left, Phasors* values, Index size) {
+  constexpr Index lanes = Phasors::Part::size;
+  if (where.run == 1 && where.step == 1) {
+    const View<double> lines{reinterpret_cast<double*>(where.line(first)), std::min(left, lanes), 2 * size,
+                             2 * where.group_step};
+    const View<double> parts{reinterpret_cast<double*>(values), 2 * size, lines.rows, lanes};
+    return Load ? transpose(lines, parts) : transpose(parts, lines);
+  }
+  // Lanes past the end repeat the last line, whose own lane comes after them.
+  std::array<Complex*, lanes> line;
+  for (Index i = 0; i < lanes; ++i) line[i] = where.line(first + std::min(i, left - 1));
+  const bool adjacent = left >= lanes && first % where.run + lanes <= where.run;
+  for (Index at = 0, end = size * where.step; at < end; at += where.step, ++values) {
+    // The processor does not foresee steps of a page or more.
+    if (where.step >= 256 && at + 16 * where.step < end) {
+      for (const Index i : {Index{0}, lanes / 2, lanes - 1}) __builtin_prefetch(line[i] + at + 16 * where.step);
+    }
+    if (adjacent) {
+      Load ? values->load(line[0] + at) : values->store(line[0] + at);
+      continue;
+    }
+#pragma GCC unroll 8
+    for (Index i = lanes - 1; i >= 0; --i) Load ? values->set(i, line[i][at]) : void(line[i][at] = values->get(i));
+  }
+}
+
 /// With `turns`, value k of line i's transform is also multiplied by turns(i k).
 inline void transform_lines(const LaneDft& plan, Index count, DftLines from, DftLines to,
                             const Turns* turns = nullptr) {
@@ -37,26 +66,12 @@ inline void transform_lines(const LaneDft& plan, Index count, DftLines from, Dft
   parallel_blocks(count, lanes * divide_up(share, lanes), [&](Index start, Index lines) {
     LaneDft::Buffer values(plan.buffer_size()), spare(values.size());
     for (Index first = start; first < start + lines; first += lanes) {
-      const auto for_each_value = [&](const DftLines where, const auto& visit) {
-        // Lanes past the end repeat the last line, whose own lane comes after them.
-        std::array<Complex*, lanes> line;
-        for (Index i = 0; i < lanes; ++i) line[i] = where.line(std::min(first + i, count - 1));
-        Phasors* value = values.data();
-        for (Index at = 0, end = size * where.step; at < end; at += where.step, ++value) {
-          // The processor does not foresee steps of a page or more.
-          if (where.step >= 256 && at + 16 * where.step < end) {
-            for (const Index i : {Index{0}, lanes / 2, lanes - 1}) __builtin_prefetch(line[i] + at + 16 * where.step);
-          }
-#pragma GCC unroll 8
-          for (Index i = lanes - 1; i >= 0; --i) visit(*value, i, line[i][at]);
-        }
-      };
-      for_each_value(from, [](Phasors& value, Index lane, const Complex& place) { value.set(lane, place); });
+      move_lines<true>(from, first, count - first, values.data(), size);
       plan.transform(values, spare);
       for (Index k = 0; k < std::ssize(lane_turns); ++k) {
         values[k] = times(times(values[k], lane_turns[k]), (*turns)(first * k));
       }
-      for_each_value(to, [](const Phasors& value, Index lane, Complex& place) { place = value.get(lane); });
+      move_lines<false>(to, first, count - first, values.data(), size);
     }
   });
 }
@@ -71,44 +86,44 @@ class FoldedDft {
     return rows >= 8 ? rows : 0;
   }
 
-  explicit FoldedDft(Index size)
-      : down_(rows_for(size)),
-        across_(size / down_.size()),
-        turns_(size),
-        halfway_(large_matrix<Complex>(across_.size(), down_.size())) {}
+  explicit FoldedDft(Index size) : down_(rows_for(size)), across_(size / down_.size()), turns_(size) {}
 
-  /// In place, on values that lie next to each other.
-  void transform(Complex* values) {
+  /// A function for one thread, which transforms its values in place.
+  auto transformer() const {
     const Index rows = down_.size(), columns = across_.size();
-    transform_lines(down_, columns, {values, columns, columns, 0}, {halfway_.data(), 1, 1, rows}, &turns_);
-    transform_lines(across_, rows, {halfway_.data(), rows, rows, 0}, {values, rows, rows, 0});
+    return [=, this, halfway = large_matrix<Complex>(columns, rows)](std::span<Complex> values) mutable {
+      transform_lines(down_, columns, {values.data(), columns, columns, 0}, {halfway.data(), 1, 1, rows}, &turns_);
+      transform_lines(across_, rows, {halfway.data(), rows, rows, 0}, {values.data(), rows, rows, 0});
+    };
   }
 
  private:
   LaneDft down_, across_;
   Turns turns_;
-  Matrix<Complex> halfway_;
 };
 
-/// One line after another, for those that are too long or too few to go side by side.
+/// One line after another, for those that are too long or too few to go side by side. Threads share several lines,
+/// which then stay on one core, or else the work on a single one.
 inline void transform_long_lines(Index size, Index count, DftLines lines) {
   const bool folds = FoldedDft::rows_for(size) > 0;
   const Index padded = folds ? size : Chirp::padded_size(size);
-  FoldedDft plan(padded);
-  const auto transform = [&](std::vector<Complex>& values) { plan.transform(values.data()); };
+  const FoldedDft plan(padded);
   std::optional<Chirp> chirp;
-  if (!folds) chirp.emplace(size, transform);
-  std::vector<Complex> copy(folds && lines.step == 1 ? 0 : padded);
-  for (Index i = 0; i < count; ++i) {
-    Complex* const line = lines.line(i);
-    if (copy.empty()) {
-      plan.transform(line);
-      continue;
+  if (!folds) chirp.emplace(size, plan.transformer());
+  parallel_shares(count, 1, [&](Index first, Index some) {
+    auto transform = plan.transformer();
+    std::vector<Complex> copy(folds && lines.step == 1 ? 0 : padded);
+    for (Index i = first; i < first + some; ++i) {
+      Complex* const line = lines.line(i);
+      if (copy.empty()) {
+        transform(std::span(line, size));
+        continue;
+      }
+      for (Index k = 0; k < size; ++k) copy[k] = line[k * lines.step];
+      chirp ? chirp->apply(copy, transform) : transform(copy);
+      for (Index k = 0; k < size; ++k) line[k * lines.step] = copy[k];
     }
-    for (Index k = 0; k < size; ++k) copy[k] = line[k * lines.step];
-    chirp ? chirp->apply(copy, transform) : transform(copy);
-    for (Index k = 0; k < size; ++k) line[k * lines.step] = copy[k];
-  }
+  });
 }
 
 }  // namespace detail
@@ -172,21 +187,22 @@ inline Matrix<double> dft_of_real_rows(const Matrix<double>& rows, const std::ve
           " values");
   Matrix<double> parts = large_matrix<double>(2 * count, size);
   for_each_stretch([&](const std::complex<double>* pair, Index row, Index other, Index first, Index end) {
-    const auto take = [&](Index to, const auto& part) {
-      double *real = &parts(to, 0), *imaginary = &parts(count + to, 0);
-      const double scale = scales[to] / 2;
-      for (Index line = first / length, at = first; at < end; ++line) {
-        const Index start = line * length, mirror = mirrors[line] * length, stop = std::min(end, start + length);
-        for (; at < stop; ++at) {
-          const std::complex<double> value =
-              part(pair[at], conj(pair[mirror + (at > start ? length + start - at : 0)]));
-          real[at] = scale * value.real();
-          imaginary[at] = scale * value.imag();
-        }
-      }
+    double *real = &parts(row, 0), *imaginary = &parts(count + row, 0);
+    double *other_real = &parts(other, 0), *other_imaginary = &parts(count + other, 0);
+    const double scale = scales[row] / 2, other_scale = scales[other] / 2;
+    const auto part = [=](Index at, Index mirror) {
+      const double a = pair[at].real(), b = pair[at].imag(), c = pair[mirror].real(), d = pair[mirror].imag();
+      // A row without a partner is its own other row, and so comes last.
+      other_real[at] = other_scale * (b + d);
+      other_imaginary[at] = other_scale * (c - a);
+      real[at] = scale * (a + c);
+      imaginary[at] = scale * (b - d);
     };
-    take(row, std::plus<>());
-    if (other > row) take(other, [](auto a, auto b) { return std::complex((a - b).imag(), (b - a).real()); });
+    for (Index line = first / length, at = first; at < end; ++line) {
+      const Index start = line * length, mirror = mirrors[line] * length, stop = std::min(end, start + length);
+      if (at == start) part(at++, mirror);
+      for (; at < stop; ++at) part(at, mirror + length + start - at);
+    }
   });
   return parts;
 }

@@ -35,6 +35,22 @@ struct Phasors {
   }
   friend Phasors times(const Phasors& a, Complex b) { return times(a, Phasors{b.real(), b.imag()}); }
 
+  /// All lanes, from or to values that lie next to each other. The copy lets the compiler use whole registers.
+  void load(const Complex* values) {
+    std::array<double, 2 * Part::size> parts;
+#pragma GCC unroll 8
+    for (int i = 0; i < Part::size; ++i) {
+      parts[i] = values[i].real();
+      parts[Part::size + i] = values[i].imag();
+    }
+    *this = {Part::load(parts.data()), Part::load(parts.data() + Part::size)};
+  }
+  void store(Complex* values) const {
+    const Phasors copy = *this;
+#pragma GCC unroll 8
+    for (int i = 0; i < Part::size; ++i) values[i] = copy.get(i);
+  }
+
   void set(Index lane, Complex value) {
     reinterpret_cast<double*>(&real)[lane] = value.real();
     reinterpret_cast<double*>(&imaginary)[lane] = value.imag();
@@ -74,7 +90,7 @@ class Chirp {
 
   /// transform(values) replaces a vector of the padded size with its transform.
   template <class Transform>
-  Chirp(Index size, const Transform& transform) : wave_(size), filter_(padded_size(size)) {
+  Chirp(Index size, Transform&& transform) : wave_(size), filter_(padded_size(size)) {
     const Turns turns(2 * size);
     const Index padded = std::ssize(filter_);
     for (Index k = 0, square = 0; k < size; square += 2 * k++ + 1) {
@@ -87,7 +103,7 @@ class Chirp {
 
   /// Transforms the first values of a vector of the padded size.
   template <class Value, class Transform>
-  void apply(std::vector<Value>& values, const Transform& transform) const {
+  void apply(std::vector<Value>& values, Transform&& transform) const {
     for (std::size_t k = 0; k < wave_.size(); ++k) values[k] = times(values[k], wave_[k]);
     std::fill(values.begin() + std::ssize(wave_), values.end(), Value{});
     transform(values);

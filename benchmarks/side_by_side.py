@@ -1,6 +1,7 @@
 """Time oplearn and its peers in one sitting, and print the tables of docs/results-speed.md.
 
-Each script in benchmarks/peers reports its cases, and oplearn_speed then times those of the same names.
+Each script in benchmarks/peers reports its cases. After each, oplearn_speed times the case of the same name, unless the
+script has timed the oplearn command itself.
 """
 
 import argparse
@@ -9,6 +10,7 @@ import os
 import re
 import subprocess
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,51 +35,53 @@ class Timing:
     details: dict[str, float]  # such as "error", "parameters" and "peak_share"
 
 
-Cases = dict[str, list[Timing]]
+@dataclass(frozen=True)
+class Pair:
+    """Two times that were taken one right after the other, as the speed of a machine drifts."""
+
+    peer: Timing
+    ours: Timing
+
+    def ratio(self) -> float:
+        return self.peer.us / self.ours.us
 
 
-def output_of(*command: str | Path, **variables: str) -> str:
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, env=os.environ | variables).stdout
+def output_of(*command: str | Path) -> str:
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def script_timings(script: str, pattern: str, programs: Path) -> Cases:
-    """A script that runs the oplearn command finds it in OPLEARN_PROGRAMS, and reports it as the peer "oplearn"."""
-    timings: Cases = {}
-    for line in output_of(sys.executable, PEERS / f"{script}.py", pattern, OPLEARN_PROGRAMS=str(programs)).splitlines():
-        result = json.loads(line)
-        timings.setdefault(result["case"], []).append(Timing(result["us"], result["peer"], result))
-    return timings
+def script_reports(script: str, pattern: str, programs: Path) -> Iterator[tuple[str, list[Timing]]]:
+    """Each case that a script reports. The script waits until the next one is asked for."""
+    command = [sys.executable, str(PEERS / f"{script}.py"), pattern]
+    variables = os.environ | {"OPLEARN_PROGRAMS": str(programs), "OPLEARN_TAKE_TURNS": "1"}
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=variables) as process:
+        for line in process.stdout or ():
+            result = json.loads(line)
+            ours = [Timing(result["ours"]["us"], "oplearn", result["ours"])] if "ours" in result else []
+            yield result["case"], [Timing(result["us"], result["peer"], result), *ours]
+            print(file=process.stdin, flush=True)
+    if process.returncode != 0:
+        raise subprocess.CalledProcessError(process.returncode, command)
 
 
-def our_medians(programs: Path, cases: list[str]) -> dict[str, Timing]:
-    if not cases:
-        return {}
-    pattern = "|".join(f"^{case.replace('+', '[+]')}/real_time$" for case in cases)
-    flags = [f"--benchmark_filter={pattern}", "--benchmark_repetitions=5", "--benchmark_min_time=0.15"]
-    runs = json.loads(output_of(programs / "oplearn_speed", "--benchmark_format=json", *flags))["benchmarks"]
+def our_median(programs: Path, case: str) -> Timing:
+    flags = [f"--benchmark_filter=^{case.replace('+', '[+]')}/real_time$", "--benchmark_min_time=0.15"]
+    runs = output_of(programs / "oplearn_speed", "--benchmark_format=json", "--benchmark_repetitions=5", *flags)
+    run = next(run for run in json.loads(runs)["benchmarks"] if run.get("aggregate_name") == "median")
+    return Timing(run["real_time"] * MICROSECONDS[run["time_unit"]], "oplearn", run)
+
+
+def measure(scripts: list[str], pattern: str, programs: Path, rounds: int) -> dict[str, dict[str, Pair]]:
+    """For each case and peer, the round with the median ratio."""
+    pairs: dict[str, dict[str, list[Pair]]] = {}
+    for script in scripts * rounds:
+        for case, (peer, *reported) in script_reports(script, pattern, programs):
+            ours = reported[0] if reported else our_median(programs, case)
+            pairs.setdefault(case, {}).setdefault(peer.who, []).append(Pair(peer, ours))
     return {
-        run["run_name"].removesuffix("/real_time"): Timing(
-            run["real_time"] * MICROSECONDS[run["time_unit"]], "oplearn", run
-        )
-        for run in runs
-        if run.get("aggregate_name") == "median"
+        case: {who: sorted(some, key=Pair.ratio)[(len(some) - 1) // 2] for who, some in peers.items()}
+        for case, peers in pairs.items()
     }
-
-
-def measure(scripts: list[str], pattern: str, programs: Path) -> Cases:
-    """Ours follow each script at once, as the speed of a machine drifts."""
-    cases: Cases = {}
-    for script in scripts:
-        for case, timings in script_timings(script, pattern, programs).items():
-            cases.setdefault(case, []).extend(timings)
-        untimed = [case for case, timings in cases.items() if all(timing.who != "oplearn" for timing in timings)]
-        for case, ours in our_medians(programs, untimed).items():
-            cases[case].append(ours)
-    return cases
-
-
-def timing_of(who: str, timings: list[Timing]) -> Timing:
-    return next(timing for timing in timings if timing.who == who)
 
 
 def duration(us: float) -> str:
@@ -92,9 +96,9 @@ def print_table(title: str, rows: list[dict[str, str]]) -> None:
         print(f"## {title}\n", lines[0], "|---" * len(columns) + "|", *lines[1:], "", sep="\n", flush=True)
 
 
-def ratio_row(case: str, timings: list[Timing]) -> dict[str, str]:
-    ours = timing_of("oplearn", timings)
-    peer = min((timing for timing in timings if timing is not ours), key=lambda timing: timing.us)
+def ratio_row(case: str, pairs: dict[str, Pair]) -> dict[str, str]:
+    pair = min(pairs.values(), key=lambda pair: pair.peer.us)
+    peer, ours = pair.peer, pair.ours
     both = {name: (ours.details[name], peer.details[name]) for name in ours.details.keys() & peer.details.keys()}
     if len(set(both.get("parameters", ()))) > 1:
         raise RuntimeError(f"the networks of {case} differ: they have {both['parameters']} parameters")
@@ -102,29 +106,20 @@ def ratio_row(case: str, timings: list[Timing]) -> dict[str, str]:
         "Case": f"`{case}`",
         "oplearn": duration(ours.us),
         "Fastest peer": f"{peer.who}, {duration(peer.us)}",
-        "Ratio": f"{peer.us / ours.us:.{2 if peer.us < 1.1 * ours.us else 1}f}",
+        "Ratio": f"{pair.ratio():.{2 if pair.ratio() < 1.5 else 1}f}",
         "Of peak": f"{ours.details['peak_share']:.0%}" if "peak_share" in ours.details else "",
         "Error: ours, theirs": ", ".join(f"{error:.3g}" for error in both.get("error", ())),
     }
 
 
-def build_rows(cases: Cases, programs: Path, portable: Path) -> list[dict[str, str]]:
-    """Training steps in double, and without -march=native."""
-    steps = [case for case in cases if re.match("adam-step/(causal|deeponet)", case)]
-    in_double = {case: case.replace("/", "-double/") for case in steps}
-    doubles = our_medians(programs, list(in_double.values()))
-    plain = our_medians(portable, steps if portable.exists() else [])
-    return [
-        {
-            "Case": f"`{case}`",
-            "Double": duration(doubles[in_double[case]].us),
-            "Over float": f"{doubles[in_double[case]].us / timing_of('oplearn', cases[case]).us:.1f}",
-            "Portable": duration(plain[case].us) if plain else "",
-            "PyTorch": duration(timing_of("PyTorch", cases[case]).us) if plain else "",
-            "Ratio": f"{timing_of('PyTorch', cases[case]).us / plain[case].us:.1f}" if plain else "",
-        }
-        for case in steps
-    ]
+def build_row(case: str, pytorch: Timing, programs: Path, portable: Path) -> dict[str, str]:
+    """A training step in double, and without -march=native."""
+    single, double = (our_median(programs, name).us for name in (case, case.replace("/", "-double/")))
+    row = {"Case": f"`{case}`", "Double": duration(double), "Over float": f"{double / single:.1f}"}
+    if portable.exists():
+        plain = our_median(portable, case).us
+        row |= {"Portable": duration(plain), "PyTorch": duration(pytorch.us), "Ratio": f"{pytorch.us / plain:.1f}"}
+    return row
 
 
 def memory_row(case: str, job: Timing) -> dict[str, str]:
@@ -142,15 +137,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--programs", type=Path, default="build/release/bin", help="the folder of the built programs")
     parser.add_argument("--portable", type=Path, default="build/portable/bin", help="those without -march=native")
+    parser.add_argument("--rounds", type=int, default=1, help="times to measure each case; the median ratio is shown")
     parser.add_argument("cases", nargs="?", default="", help="a regular expression for the cases to time")
     arguments = parser.parse_args()
-    programs = arguments.programs.resolve()
+    programs, portable = arguments.programs.resolve(), arguments.portable.resolve()
     for title, scripts in TABLES.items():
-        cases = measure(scripts, arguments.cases, programs)
-        print_table(title, [ratio_row(case, timings) for case, timings in cases.items()])
-        print_table("Double, and a portable build", build_rows(cases, programs, arguments.portable.resolve()))
-    jobs = script_timings("memory", arguments.cases, programs)
-    print_table("Memory", [memory_row(case, job) for case, (job,) in jobs.items()])
+        cases = measure(scripts, arguments.cases, programs, arguments.rounds)
+        print_table(title, [ratio_row(case, pairs) for case, pairs in cases.items()])
+        steps = [case for case in cases if re.match("adam-step/(causal|deeponet)", case)]
+        rows = [build_row(case, cases[case]["PyTorch"].peer, programs, portable) for case in steps]
+        print_table("Double, and a portable build", rows)
+    jobs = script_reports("memory", arguments.cases, programs)
+    print_table("Memory", [memory_row(case, job) for case, (job,) in jobs])
 
 
 if __name__ == "__main__":

@@ -35,8 +35,8 @@ def main() -> None:
     for name, arguments in FITS.items():
         if wanted(case := f"busy-core/{name}"):
             pairs = [(seconds(arguments), seconds(f"{arguments} --threads 1")) for _ in range(15)]
-            for peer, times in zip(("oplearn", "oplearn, one thread"), zip(*pairs)):
-                report(case, peer, 1e6 * statistics.median(times))
+            all_threads, one_thread = (1e6 * statistics.median(times) for times in zip(*pairs))
+            report(case, "oplearn, one thread", one_thread, ours={"us": all_threads})
 
 
 if __name__ == "__main__":

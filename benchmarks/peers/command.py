@@ -87,8 +87,8 @@ def measure(name: str, jobs: dict[str, tuple[str, Callable[[], object]]], our_er
     errors = our_error(), float(str(jobs["evaluate"][1]()))
     for task, (arguments, program) in jobs.items():
         if wanted(case := f"command-{task}/{name}"):
-            report(case, "Python", microseconds(program), error=errors[1])
-            report(case, "oplearn", microseconds(lambda: oplearn(arguments)), error=errors[0])
+            ours = {"us": microseconds(lambda: oplearn(arguments)), "error": errors[0]}
+            report(case, "Python", microseconds(program), error=errors[1], ours=ours)
 
 
 def start_cases() -> None:
@@ -99,8 +99,8 @@ def start_cases() -> None:
     }
     for name, (peer, command) in others.items():
         if wanted(case := f"command-start/{name}"):
-            report(case, peer, microseconds(lambda: subprocess.run(command, check=True, capture_output=True)))
-            report(case, "oplearn", microseconds(lambda: oplearn("--version")))
+            us = microseconds(lambda: subprocess.run(command, check=True, capture_output=True))
+            report(case, peer, us, ours={"us": microseconds(lambda: oplearn("--version"))})
 
 
 def any_wanted(name: str) -> bool:

@@ -1,6 +1,5 @@
 """Measure the peak memory of the largest jobs, and their time beside that of a tenth of the data. There is no peer."""
 
-import json
 import os
 import subprocess
 import tempfile
@@ -8,7 +7,7 @@ import time
 from pathlib import Path
 
 from sample_files import write_arrays, write_log
-from timing import wanted
+from timing import report, wanted
 
 PROGRAMS = Path(os.environ.get("OPLEARN_PROGRAMS", "build/release/bin")).resolve()
 ROWS, CHANNELS, FUNCTIONS, POINTS = 10_000_000, 3, 1000, 100_000
@@ -61,5 +60,4 @@ if __name__ == "__main__":
     kinds = {name.split("-")[0] for name in JOBS if wanted(f"memory/{name}")}
     if names := [name for name in JOBS if name.split("-")[0] in kinds]:
         for name, (tenth_us, _), (us, peak) in zip(names, run_jobs(names, 10), run_jobs(names, 1), strict=True):
-            figures = {"us": us, "tenth_us": tenth_us, "bytes": JOBS[name][0], "peak_bytes": peak}
-            print(json.dumps({"case": f"memory/{name}", "peer": "oplearn"} | figures), flush=True)
+            report(f"memory/{name}", "oplearn", us, tenth_us=tenth_us, bytes=JOBS[name][0], peak_bytes=peak)

@@ -1,6 +1,7 @@
 """How every peer is timed, and how it reports."""
 
 import json
+import os
 import re
 import statistics
 import sys
@@ -27,6 +28,8 @@ def wanted(case: str) -> bool:
     return len(sys.argv) < 2 or re.search(sys.argv[1], case) is not None
 
 
-def report(case: str, peer: str, us: float, **details: float) -> None:
-    """`case` is "task/workload", the name of the same case in oplearn_speed."""
+def report(case: str, peer: str, us: float, **details: float | dict[str, float]) -> None:
+    """`case` is "task/workload". oplearn_speed has a case of that name, or else `ours` holds oplearn's figures."""
     print(json.dumps({"case": case, "peer": peer, "us": float(f"{us:.4g}")} | details), flush=True)
+    if "OPLEARN_TAKE_TURNS" in os.environ:
+        input()

@@ -227,6 +227,7 @@ template <class Scalar, int Size = std::min(8, simd::widest<Scalar>)>
   using Packet = simd::Packet<Scalar, Size>;
   constexpr int lanes = simd::lanes<Packet>;
   if (from.rows < lanes || from.cols < lanes) {
+    if constexpr (lanes > 4) return transpose<Scalar, 4>(from, to);
     for (Index i = 0; i < from.rows; ++i) {
       for (Index j = 0; j < from.cols; ++j) to(j, i) = from(i, j);
     }

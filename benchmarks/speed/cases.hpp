@@ -47,7 +47,9 @@ double measure_core_peak() {
 /// Reports the share of the peak of `cores` cores, for a case that needs `operations` in each iteration.
 template <class Scalar>
 void count_operations(benchmark::State& state, double operations, int cores = ThreadScope::available()) {
-  static const double core_peak = measure_core_peak<Scalar>();
+  // The best so far, as a shared machine is slow for seconds at a time.
+  static double core_peak = 0;
+  core_peak = std::max(core_peak, measure_core_peak<Scalar>());
   state.counters["peak_share"] = {operations / (cores * core_peak), benchmark::Counter::kIsIterationInvariantRate};
 }
 

@@ -37,7 +37,7 @@ struct Phasors {
 
   /// All lanes, from or to values that lie next to each other. The copy lets the compiler use whole registers.
   void load(const Complex* values) {
-    std::array<double, 2 * Part::size> parts;
+    std::array<double, Index{2} * Part::size> parts;
 #pragma GCC unroll 8
     for (int i = 0; i < Part::size; ++i) {
       parts[i] = values[i].real();

@@ -62,17 +62,16 @@ class Descent {
     if (adam_) {
       select_batch();
       const double done = static_cast<double>(steps_) / static_cast<double>(options_.iterations);
-      value_ = adam_->step(loss_, parameters_, options_.learning_rate * rate_factor(options_.schedule, done));
+      batch_value_ = adam_->step(loss_, parameters_, options_.learning_rate * rate_factor(options_.schedule, done));
     } else {
       moved = lbfgs_ ? lbfgs_->step(parameters_) : marquardt_->step(parameters_);
-      value_ = lbfgs_ ? lbfgs_->value() : marquardt_->value();
     }
     ++steps_;
     return moved;
   }
 
   /// On the last step's batch, with the weight decay.
-  double value() const { return value_; }
+  double value() const { return adam_ ? batch_value_ : lbfgs_ ? lbfgs_->value() : marquardt_->value(); }
 
  private:
   /// Each epoch has a new order, and leaves out the few samples that do not fill a batch.
@@ -100,7 +99,7 @@ class Descent {
   std::optional<Lbfgs<Scalar>> lbfgs_;
   std::optional<LevenbergMarquardt<Scalar>> marquardt_;
   Index steps_ = 0;
-  double value_ = missing<>;
+  double batch_value_ = missing<>;
 };
 
 namespace detail {
@@ -117,12 +116,12 @@ struct CheckPlan {
 };
 
 /// Checks come up to a hundred times, and cost a few percent of the steps between them. `judged` counts the samples
-/// that they could use. Without validation, they matter little to an optimiser whose every step lowers the loss.
-inline CheckPlan plan_checks(const TrainOptions& options, Index training, Index judged, bool validated, Index chunk) {
+/// that they could use.
+inline CheckPlan plan_checks(const TrainOptions& options, Index training, Index judged, Index chunk) {
   const bool adam = options.optimiser == Optimiser::adam;
   const Index batch = adam && options.batch_size > 0 ? std::min(options.batch_size, training) : training;
   const Index rare = std::min(options.iterations / 10, options.patience > 0 ? options.patience / 4 : 1000);
-  const Index affordable = adam || validated ? 4 * std::min(judged, 64 * chunk) / batch : rare;
+  const Index affordable = 4 * std::min(judged, 64 * chunk) / batch;
   Index interval = std::max<Index>(5, std::min(rare, std::max(options.iterations / 100, affordable)));
   if (options.optimiser == Optimiser::levenberg_marquardt) interval = 1;
   return {interval, std::max(batch * interval / 4, 64 * chunk)};
@@ -148,22 +147,23 @@ FitReport train(const Network<Scalar>& network, Vector<Scalar>& parameters, cons
   const bool validated = report.validation_samples > 0;
   const Samples<Scalar>& judged = validated ? *validation : training;
   const auto [interval, monitored] =
-      detail::plan_checks(options, training.count(), judged.count(), validated, network.sizes().chunk_rows);
+      detail::plan_checks(options, training.count(), judged.count(), network.sizes().chunk_rows);
   NetworkLoss<Scalar> judge = detail::monitor(network, judged, monitored);
+  // An optimiser whose steps use all samples has their loss already.
+  const bool loss_known = !validated && options.optimiser != Optimiser::adam;
 
   Vector<Scalar> best = parameters;
   double best_score = infinity<>;
-  Index best_iteration = 0;
-  Progress progress;
+  Progress progress, at_best;
   const auto check = [&] {
-    const double error = judge.value(parameters);
+    const double penalty = validated ? 0 : options.weight_decay * parameters.squaredNorm();
+    const double error = loss_known ? std::max(descent->value() - penalty, 0.0) : judge.value(parameters);
     (validated ? progress.validation_loss : progress.training_loss) = error;
     report.curve.push_back(progress);
-    const double score = validated ? error : error + options.weight_decay * parameters.squaredNorm();
-    if (!(score < best_score)) return error;
+    if (!(error + penalty < best_score)) return error;
     best = parameters;
-    best_score = score;
-    best_iteration = progress.iteration;
+    best_score = error + penalty;
+    at_best = progress;
     return error;
   };
   const double at_start = std::max(1.0, check());
@@ -190,7 +190,7 @@ FitReport train(const Network<Scalar>& network, Vector<Scalar>& parameters, cons
       report.stop_reason = StopReason::diverged;
       running = false;
     }
-    if (running && options.patience > 0 && report.iterations - best_iteration >= options.patience) {
+    if (running && options.patience > 0 && report.iterations - at_best.iteration >= options.patience) {
       report.stop_reason = StopReason::no_improvement;
       running = false;
     }
@@ -199,7 +199,8 @@ FitReport train(const Network<Scalar>& network, Vector<Scalar>& parameters, cons
   descent.reset();  // its scratch may be large
   parameters = best;
   if (validated) report.validation_loss = best_score;
-  report.training_loss = detail::monitor(network, training, monitored).value(parameters);
+  report.training_loss =
+      validated ? detail::monitor(network, training, monitored).value(parameters) : at_best.training_loss;
   report.seconds = watch.seconds();
   return report;
 }

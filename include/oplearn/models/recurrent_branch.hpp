@@ -84,7 +84,7 @@ class RecurrentBranch final : public Network<Scalar> {
     const Tape tape(*this, x.rows, scratch);
     transpose(x, tape.window);
     start(weights.parameters, tape);
-    advance(weights.parameters, tape, y);
+    advance(weights.parameters, tape, y, shape_.outputs);
   }
 
   /// As forward() for one window, which leaves its last state in `state`. Unless `fresh`, it starts from there too.
@@ -93,7 +93,7 @@ class RecurrentBranch final : public Network<Scalar> {
     const Tape tape(*this, 1, scratch);
     transpose(x, tape.window);
     fresh ? start(parameters, tape) : transpose(state, state_at(tape, 0));
-    advance(parameters, tape, y);
+    advance(parameters, tape, y, states());
     transpose(state_at(tape, shape_.horizon), state);
   }
 
@@ -109,8 +109,8 @@ class RecurrentBranch final : public Network<Scalar> {
     for (Index step = shape_.horizon - 1; step >= 0; --step) {
       add_multiple(Scalar{1}, tape.forecast.row(step * outputs), d.data, outputs * d.cols);
       add_rates({}, d, tape.change);
-      branch_.backward(weights.parameters, tape.argument(step), tape.change, tape.branch_tape(step), tape.work, sink,
-                       d);
+      branch_.backward(weights.parameters, tape.argument(step), tape.change,
+                       step + 1 < shape_.horizon ? states() : outputs, tape.branch_tape(step), tape.work, sink, d);
       for (Index i = 0; i < x.rows && dx.data != nullptr; ++i) {
         Scalar* const du = &dx(i, shape_.inputs_at(step));
         for (Index j = 0; j < inputs; ++j) {
@@ -122,7 +122,7 @@ class RecurrentBranch final : public Network<Scalar> {
     }
     add_rates({}, d, tape.change);
     if (dx.data) copy_values<Scalar>(nullptr, tape.d_features.data, root_.inputs * x.rows);
-    root_.backward(weights.parameters, tape.features, tape.change, tape.root_tape, tape.work, sink,
+    root_.backward(weights.parameters, tape.features, tape.change, states(), tape.root_tape, tape.work, sink,
                    dx.data ? tape.d_features : dx);
     if (dx.data == nullptr) return;
     const View<Scalar> d_features{tape.window.data, x.rows, root_.inputs};
@@ -228,7 +228,7 @@ class RecurrentBranch final : public Network<Scalar> {
         seeds.setZero();
         fill_values(rate(j), view(seeds).row(j), count);
         slopes.setZero();
-        part.backward(parameters, used(arguments), used(seeds), tape.data(), work.data(),
+        part.backward(parameters, used(arguments), used(seeds), j + 1, tape.data(), work.data(),
                       {view(in_parameters).row(j), states * in_parameters.cols()}, used(slopes));
         transpose(used(slopes), View<Scalar>{view(in_states).row(j), count, slopes.rows(), states * states});
       }
@@ -237,9 +237,9 @@ class RecurrentBranch final : public Network<Scalar> {
 
   View<Scalar> state_at(const Tape& tape, Index step) const { return tape.argument(step).middle_rows(0, states()); }
 
-  /// to = start + rate * from, for each state. A start without data is zero.
+  /// to = start + rate * from, for each state in `to`. A start without data is zero.
   void add_rates(ConstView<Scalar> start, ConstView<Scalar> from, View<Scalar> to) const {
-    for (Index j = 0; j < states(); ++j) set_sum(start.row(j), rate_(j), from.row(j), to.row(j), to.cols);
+    for (Index j = 0; j < to.rows; ++j) set_sum(start.row(j), rate_(j), from.row(j), to.row(j), to.cols);
   }
 
   void start(const Scalar* parameters, const Tape& tape) const {
@@ -250,16 +250,18 @@ class RecurrentBranch final : public Network<Scalar> {
     add_multiple(Scalar{1}, tape.window.row(shape_.measured_at(0)), state.data, shape_.outputs * state.cols);
   }
 
-  void advance(const Scalar* parameters, const Tape& tape, View<Scalar> y) const {
+  /// Of the last state, only the first `wanted` values are computed.
+  void advance(const Scalar* parameters, const Tape& tape, View<Scalar> y, Index wanted) const {
     const Index input_values = shape_.inputs * y.rows;
     for (Index step = 0; step < shape_.horizon; ++step) {
       const View<Scalar> now = tape.argument(step);
       const Scalar* const u = tape.window.row(shape_.inputs_at(step));
       copy_values(u, now.row(states()), input_values);
       if (immediate_) set_sum(u + input_values, Scalar{-1}, u, now.row(states() + shape_.inputs), input_values);
-      branch_.forward(parameters, now, tape.change, tape.branch_tape(step));
-      const View<Scalar> next = state_at(tape, step + 1);
-      add_rates(now, tape.change, next);
+      const View<Scalar> change = tape.change.middle_rows(0, step + 1 < shape_.horizon ? states() : wanted);
+      branch_.forward(parameters, now, change, tape.branch_tape(step));
+      const View<Scalar> next = tape.argument(step + 1).middle_rows(0, change.rows);
+      add_rates(now, change, next);
       copy_values(next.data, tape.forecast.row(step * shape_.outputs), shape_.outputs * y.rows);
     }
     transpose(tape.forecast, y);

@@ -41,6 +41,7 @@ struct SkipMlp {
   Index tape_size(Index samples) const { return mlp.tape_size(samples); }
   Index work_size(Index samples) const { return 3 * block(samples); }
 
+  /// y has a row for as many of the first outputs as are wanted.
   template <class Scalar>
   void forward(const Scalar* parameters, ConstView<Scalar> x, View<Scalar> y, Scalar* tape) const {
     ConstView<Scalar> below = x;
@@ -57,11 +58,13 @@ struct SkipMlp {
     multiply_add(transposed(linear(parameters)), x, y);
   }
 
-  /// Adds to dx, which has a row for as many of the first inputs as are wanted.
+  /// Adds to dx, which has a row for as many of the first inputs as are wanted. After its first `live_rows`, dy is
+  /// zero.
   template <class Scalar>
-  void backward(const Scalar* parameters, ConstView<Scalar> x, ConstView<Scalar> dy, const Scalar* tape, Scalar* work,
-                Sink<Scalar> sink, View<Scalar> dx) const {
+  void backward(const Scalar* parameters, ConstView<Scalar> x, ConstView<Scalar> dy, Index live_rows,
+                const Scalar* tape, Scalar* work, Sink<Scalar> sink, View<Scalar> dx) const {
     const Index samples = x.cols;
+    const ConstView<Scalar> live = dy.middle_rows(0, live_rows);
     ConstView<Scalar> delta = dy;
     for (Index l = depth(); l >= 0; --l) {
       const Dense& layer = mlp.layers()[l];
@@ -75,13 +78,13 @@ struct SkipMlp {
       if (l == 0) break;
       const View<Scalar> below{work + l % 2 * block(samples), layer.inputs, samples};
       const Mlp::Hidden<const Scalar> values = hidden(tape, l - 1, samples);
-      multiply(layer.weights(parameters), delta, below);
+      multiply(layer.weights(parameters), l == depth() ? live : delta, below);
       scale_by_slope(mlp.activation(), values.z.data, values.a.data, below.data, below.rows * samples);
       delta = below;
     }
     if (dx.data == nullptr) return;
     multiply_add(mlp.layers()[0].weights(parameters), delta, dx);
-    multiply_add(linear(parameters), dy, dx);
+    multiply_add(linear(parameters), live, dx);
   }
 
  private:

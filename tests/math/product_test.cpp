@@ -9,7 +9,7 @@ TEMPLATE_TEST_CASE("The dense kernel equals a sum of products at every size", "[
   Random random(1);
   const double tolerance = 50 * std::numeric_limits<TestType>::epsilon();
   for (const Index rows : {1, 3, 4, 7, 13, 64}) {
-    for (const Index depth : {0, 1, 5, 128, 300}) {
+    for (const Index depth : {0, 1, 5, 128, 512, 1100}) {
       for (const Index cols : {1, 2, 3, 7, 8, 13, 17, 31, 40, 67, 127}) {
         CAPTURE(rows, depth, cols);
         const Matrix<TestType> a = random.normal_matrix<TestType>(rows, depth).cwiseAbs();

@@ -40,7 +40,7 @@ inline constexpr Index strip_width = Index{simd::widest<Scalar>} * (simd::regist
 /// the rows of a large matrix would cross cache lines and evict each other. The copy also converts it.
 template <class Scalar, class From>
 void add_packed_product(LeftFactor<Scalar> a, View<const From> b, View<Scalar> c) {
-  constexpr Index width = strip_width<Scalar>, depth = detail::product_slice;
+  constexpr Index width = strip_width<Scalar>, depth = 128;  // a strip stays in the first cache
   alignas(64) Scalar packed[depth * width];
   for (Index k = 0; k < b.rows; k += depth, a.data += depth * a.column_stride) {
     for (Index j = 0; j < c.cols; j += width) {

@@ -94,7 +94,7 @@ constexpr int lower_tile(int rows) { return rows > 4 ? 4 : rows / 2; }
 /// `Rows` x `Count` registers of c, at row i and column j. At the right edge the last register overlaps the one before,
 /// and at the bottom the last row is repeated.
 template <int Rows, int Size, int Count, class Job>
-[[gnu::noinline]] void product_tile(const Job& p, Index i, Index j) {
+EIGEN_ALWAYS_INLINE void product_tile(const Job& p, Index i, Index j) {
   using Scalar = typename Job::Scalar;
   using Packet = simd::Packet<Scalar, Size>;
   constexpr Index lanes = simd::lanes<Packet>;
@@ -145,10 +145,19 @@ template <int Rows, int Size, int Count, class Job>
   }
 }
 
+/// Tiles from row i down, until a lower one would cover the rest. Returns the row after them.
+template <int Rows, int Size, int Count, class Job>
+[[gnu::noinline]] Index equal_tiles(const Job& p, Index i, Index j) {
+  do {
+    product_tile<Rows, Size, Count>(p, i, j);
+  } while (p.c.rows - (i += Rows) > lower_tile(Rows));
+  return i;
+}
+
 /// Rows from i on of one strip of columns: the tallest tiles, and then the lowest one that covers the rest.
 template <int Rows, int Size, int Count, class Job>
 EIGEN_ALWAYS_INLINE void product_tiles(const Job& p, Index i, Index j) {
-  for (; p.c.rows - i > lower_tile(Rows); i += Rows) product_tile<Rows, Size, Count>(p, i, j);
+  if (p.c.rows - i > lower_tile(Rows)) i = equal_tiles<Rows, Size, Count>(p, i, j);
   if constexpr (Rows > 1) product_tiles<lower_tile(Rows), Size, Count>(p, i, j);
 }
 
@@ -178,8 +187,8 @@ void product_columns(const Job& p) {
   }
 }
 
-/// Deep products go in slices, so that a strip of b stays in the first cache while the rows of a pass.
-inline constexpr Index product_slice = 128;
+/// Deep products go in slices, so that a strip of b stays in the second cache while the rows of a pass.
+inline constexpr Index product_slice = 512;
 
 template <class Scalar>
 [[gnu::noinline]] void run_sliced_product(const Product<Scalar>& whole) {

@@ -24,7 +24,8 @@ TEST_CASE("A window holds the past, the planned inputs and the outcome", "[windo
   CHECK(windows.origins().list() == std::vector<Index>{1, 2, 3});
   std::vector<double> window(6);
   std::vector<double> outcome(2);
-  windows.fetch(1, window.data(), outcome.data());
+  windows.write_input(1, window.data());
+  windows.write_target(1, outcome.data());
   CHECK(window == std::vector<double>{1, 2, 101, 102, 103, 104});
   CHECK(outcome == std::vector<double>{3, 4});
 }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <span>
 
 #include "oplearn/math/product.hpp"
 
@@ -14,14 +13,19 @@ class Samples {
  public:
   virtual ~Samples() = default;
   virtual Index count() const = 0;
-  /// Writes one sample. Several threads call this at once.
-  virtual void fetch(Index sample, Scalar* input, Scalar* target) const = 0;
+  /// Several threads call these at once.
+  virtual void write_input(Index sample, Scalar* input) const = 0;
+  virtual void write_target(Index sample, Scalar* target) const = 0;
 
   /// What the error in each value of a target is multiplied by. Empty means 1.
   RowVector<Scalar> error_weights;
 
-  void gather(std::span<const Index> samples, View<Scalar> inputs, View<Scalar> targets) const {
-    for (Index i = 0; i < std::ssize(samples); ++i) fetch(samples[i], inputs.row(i), targets.row(i));
+  /// Row i is written for samples[i].
+  void write_inputs(const Index* samples, View<Scalar> inputs) const {
+    for (Index i = 0; i < inputs.rows; ++i) write_input(samples[i], inputs.row(i));
+  }
+  void write_targets(const Index* samples, View<Scalar> targets) const {
+    for (Index i = 0; i < targets.rows; ++i) write_target(samples[i], targets.row(i));
   }
 };
 
@@ -33,8 +37,10 @@ class RowSamples final : public Samples<Scalar> {
       : inputs(std::move(input_rows)), targets(std::move(target_rows)) {}
 
   Index count() const override { return inputs.rows(); }
-  void fetch(Index sample, Scalar* input, Scalar* target) const override {
+  void write_input(Index sample, Scalar* input) const override {
     std::copy_n(view(inputs).row(sample), inputs.cols(), input);
+  }
+  void write_target(Index sample, Scalar* target) const override {
     std::copy_n(view(targets).row(sample), targets.cols(), target);
   }
 

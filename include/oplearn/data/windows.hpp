@@ -30,10 +30,11 @@ class Windows final : public Samples<Scalar> {
   const RowSet& origins() const { return origins_; }
 
   Index count() const override { return origins_.size(); }
-  void fetch(Index sample, Scalar* window, Scalar* outcome) const override {
-    const Index origin = origins_[sample];
-    signals_->write_window(shape_, origin, window);
-    signals_->write_outcome(shape_, origin, outcome);
+  void write_input(Index sample, Scalar* window) const override {
+    signals_->write_window(shape_, origins_[sample], window);
+  }
+  void write_target(Index sample, Scalar* outcome) const override {
+    signals_->write_outcome(shape_, origins_[sample], outcome);
   }
 
   /// Those that lie wholly within rows [first, end).

@@ -77,7 +77,7 @@ class ArrayTraining {
           count_(count) {}
 
     Index count() const override { return count_; }
-    void fetch(Index sample, Scalar* input, Scalar* target) const override {
+    void write_input(Index sample, Scalar* input) const override {
       const OperatorDataset<Scalar>& all = training_.data;
       const Index row = training_.order[first_ + sample];
       inputs_.apply(view(all.inputs).row(row), input, all.inputs.cols());
@@ -88,8 +88,12 @@ class ArrayTraining {
         input += size;
       }
       *input = static_cast<Scalar>(training_.weights[row]);
-      outputs_.apply(view(all.outputs).row(row), target, all.outputs.cols());
-      flat(View<Scalar>{target, 1, all.outputs.cols()}) *= *input;
+    }
+    void write_target(Index sample, Scalar* target) const override {
+      const View<const Scalar> outputs = view(training_.data.outputs);
+      const Index row = training_.order[first_ + sample];
+      outputs_.apply(outputs.row(row), target, outputs.cols);
+      flat(View<Scalar>{target, 1, outputs.cols}) *= static_cast<Scalar>(training_.weights[row]);
     }
 
    private:

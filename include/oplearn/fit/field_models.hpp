@@ -65,7 +65,8 @@ void solve_head(ArrayTraining<Scalar>& training, const Placement<Scalar>& placem
     Matrix<double> by_point(points, last.outputs);
     Matrix<Scalar> scratch = large_matrix<Scalar>(1, network.scratch_size(1));
     for (Index f = first; f < first + count; ++f) {
-      rows.fetch(f, x.data(), target.data());
+      rows.write_input(f, x.data());
+      rows.write_target(f, target.data());
       const double weight = x(0, x.cols() - 1);
       network.forward({parameters.data(), shared.data()}, view(x), view(y), scratch.data());
       for (Index v = 0; v < y.cols(); ++v) by_point.data()[network.wiring().outputs[v]] = target(0, v) / weight;

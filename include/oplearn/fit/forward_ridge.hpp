@@ -182,7 +182,8 @@ class ForwardRidge {
   void write_rows(const Windows<Scalar>& windows, Index first, View<double> rows) const {
     Matrix<Scalar> samples(rows.rows, rows.cols);
     for (Index i = 0; i < rows.rows; ++i) {
-      windows.fetch(first + i, &samples(i, 0), &samples(i, target(0)));
+      windows.write_input(first + i, &samples(i, 0));
+      windows.write_target(first + i, &samples(i, target(0)));
       rows(i, constant()) = samples(i, constant()) = 1;
     }
     Matrix<double> scratch;

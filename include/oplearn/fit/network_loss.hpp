@@ -21,7 +21,7 @@ Matrix<Scalar> run_network(const Network<Scalar>& network, const Vector<Scalar>&
                            const Samples<Scalar>& samples) {
   const Vector<Scalar> shared = network.shared_values(parameters);
   return network.run({parameters.data(), shared.data()}, samples.count(),
-                     [&](Index sample, Scalar* input, Scalar* output) { samples.fetch(sample, input, output); });
+                     [&](Index sample, Scalar* input) { samples.write_input(sample, input); });
 }
 
 /// A network's mean squared error on a batch of samples, plus weight decay.
@@ -45,7 +45,7 @@ class NetworkLoss final : public LeastSquaresObjective<Scalar> {
   void select(std::span<const Index> batch) {
     batch_.assign(batch.begin(), batch.end());
     passes_ = 0;
-    if (kept_x_.rows() > 0) kept_x_.resize(0, 0);
+    if (kept()) kept_x_.resize(0, 0);
   }
 
   Index residual_count() const override { return std::ssize(batch_) * sizes_.outputs; }
@@ -106,8 +106,9 @@ class NetworkLoss final : public LeastSquaresObjective<Scalar> {
         const View<Scalar> rows = view(rows_).middle_rows(first * sizes_.outputs, size * sizes_.outputs);
         std::fill_n(rows.data, rows.rows * stride, Scalar{0});
         network_.parameter_jacobian(weights, chunk.x, chunk.y, desk.scratch.data(), rows);
+        subtract_targets(desk, start + first, chunk.y);
         for (Index i = 0; i < rows.rows; ++i) {
-          rows(i, sizes_.parameters) = chunk.y.data[i] - chunk.target.data[i];
+          rows(i, sizes_.parameters) = chunk.y.data[i];
           if (weighted()) rows.matrix().row(i) *= samples_.error_weights(i % sizes_.outputs);
         }
       });
@@ -129,7 +130,7 @@ class NetworkLoss final : public LeastSquaresObjective<Scalar> {
     Vector<Scalar> shared;
   };
   struct Chunk {
-    View<Scalar> x, y, target;
+    View<Scalar> x, y;
   };
 
   bool weighted() const { return samples_.error_weights.size() > 0; }
@@ -173,28 +174,38 @@ class NetworkLoss final : public LeastSquaresObjective<Scalar> {
     for (Index s = 1; s < shard_count(); ++s) add_multiple(factor, shards_[s].gradient.data() + first, sum, count);
   }
 
+  bool kept() const { return kept_x_.rows() > 0; }
   /// A batch that comes a second time is kept, if it fits in cache.
   void keep_batch() {
     const Index rows = std::ssize(batch_);
     if (++passes_ != 2 || rows * (sizes_.inputs + sizes_.outputs) > 1 << 18) return;
     kept_x_.resize(rows, sizes_.inputs);
     kept_target_.resize(rows, sizes_.outputs);
-    samples_.gather(batch_, view(kept_x_), view(kept_target_));
+    samples_.write_inputs(batch_.data(), view(kept_x_));
+    samples_.write_targets(batch_.data(), view(kept_target_));
   }
 
   Chunk load(Desk& desk, Index first, Index count) {
     if (desk.x.rows() < count) {
       desk.x.resize(count, sizes_.inputs);
       desk.y.resize(count, sizes_.outputs);
-      desk.target.resize(count, sizes_.outputs);
+      desk.target.resize(std::min(count, divide_up(block_size, sizes_.outputs)), sizes_.outputs);
       desk.scratch = large_matrix<Scalar>(1, network_.scratch_size(count));
     }
-    const bool kept = kept_x_.rows() > 0;
-    const Chunk chunk{view(kept ? kept_x_ : desk.x).middle_rows(kept ? first : 0, count),
-                      view(desk.y).middle_rows(0, count),
-                      view(kept ? kept_target_ : desk.target).middle_rows(kept ? first : 0, count)};
-    if (!kept) samples_.gather(std::span(batch_).subspan(first, count), chunk.x, chunk.target);
+    const Chunk chunk{kept() ? view(kept_x_).middle_rows(first, count) : view(desk.x).middle_rows(0, count),
+                      view(desk.y).middle_rows(0, count)};
+    if (!kept()) samples_.write_inputs(&batch_[first], chunk.x);
     return chunk;
+  }
+
+  /// Targets are made a few at a time, so that they never leave the first cache.
+  void subtract_targets(Desk& desk, Index first, View<Scalar> y) const {
+    if (kept()) return add_multiple(Scalar{-1}, view(kept_target_).row(first), y.data, y.rows * y.cols);
+    for (Index i = 0; i < y.rows; i += desk.target.rows()) {
+      const View<Scalar> targets = view(desk.target).middle_rows(0, std::min(desk.target.rows(), y.rows - i));
+      samples_.write_targets(&batch_[first + i], targets);
+      add_multiple(Scalar{-1}, targets.data, y.row(i), targets.rows * y.cols);
+    }
   }
 
   /// Leaves in each shard the sum of residual times derivative, if that is asked for.
@@ -220,7 +231,7 @@ class NetworkLoss final : public LeastSquaresObjective<Scalar> {
     for (Index first = std::ssize(batch_) * index / shard_count(); first < end; first += step) {
       const Chunk chunk = load(desk, first, std::min(step, end - first));
       network_.forward(weights, chunk.x, chunk.y, desk.scratch.data());
-      add_multiple(Scalar{-1}, chunk.target.data, chunk.y.data, chunk.y.rows * chunk.y.cols);
+      subtract_targets(desk, first, chunk.y);
       weigh(chunk.y);
       squares += flat(chunk.y).square().sum();
       if (!with_gradient) continue;

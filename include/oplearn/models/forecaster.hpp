@@ -87,7 +87,7 @@ class Forecaster {
 
   /// One forecast in each row of the result, for origins from Signals::origins().
   Matrix<Scalar> predict(const Signals<Scalar>& signals, std::span<const Index> origins) const {
-    Matrix<Scalar> forecasts = network_->run(weights(), std::ssize(origins), [&](Index i, Scalar* window, Scalar*) {
+    Matrix<Scalar> forecasts = network_->run(weights(), std::ssize(origins), [&](Index i, Scalar* window) {
       signals.write_window(shape(), origins[i], window);
       scale_window(window);
     });

@@ -68,8 +68,7 @@ class Network {
     for (Index row = 0; row < rows.rows; ++row) backward_shared(weights, rows.row(row), scratch);
   }
 
-  /// The outputs of `count` samples, in rows. fetch(i, input, spare) writes the input of sample i, and may use the
-  /// spare row, which is as long as an output.
+  /// The outputs of `count` samples, in rows. fetch(i, input) writes the input of sample i.
   template <class Fetch>
   Matrix<Scalar> run(Weights<Scalar> weights, Index count, const Fetch& fetch) const {
     Matrix<Scalar> outputs(count, sizes_.outputs);
@@ -83,7 +82,7 @@ class Network {
       for (Index first = start; first < start + size; first += chunk) {
         const View<Scalar> x = view(inputs).middle_rows(0, std::min(chunk, start + size - first));
         const View<Scalar> y = view(outputs).middle_rows(first, x.rows);
-        for (Index i = 0; i < x.rows; ++i) fetch(first + i, x.row(i), y.row(i));
+        for (Index i = 0; i < x.rows; ++i) fetch(first + i, x.row(i));
         forward(weights, x, y, scratch.data());
       }
     });

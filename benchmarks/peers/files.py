@@ -56,6 +56,18 @@ def csv(folder: Path, rows: int, channels: int, rounded: bool = True) -> None:
         )
 
 
+def csv_matrix(folder: Path, rows: int, columns: int) -> None:
+    if not wanted(name := f"read/csv-matrix-{rows}x{columns}"):
+        return
+    path = folder / "matrix.csv"
+    np.savetxt(path, uniform_matrix(1, rows, columns), fmt="%.17g", delimiter=",")
+    report(name, "NumPy", microseconds(lambda: np.loadtxt(path, delimiter=",")))
+    for engine in ("pyarrow", "c"):
+        report(
+            name, f"pandas ({engine})", microseconds(lambda: pd.read_csv(path, header=None, engine=engine).to_numpy())
+        )
+
+
 def npy(folder: Path, rows: int, columns: int) -> None:
     name, path = f"npy-{rows}x{columns}", folder / "array.npy"
     values = uniform_matrix(1, rows, columns)
@@ -72,5 +84,7 @@ if __name__ == "__main__":
         csv(Path(temporary), 10007, 101)
         csv(Path(temporary), 100003, 4, rounded=False)
         csv(Path(temporary), 1000003, 4)
+        for shape in ((101, 503), (499, 4099), (20011, 101)):
+            csv_matrix(Path(temporary), *shape)
         for shape in ((1, 1009), (499, 4099), (4999, 4099)):
             npy(Path(temporary), *shape)

@@ -30,6 +30,11 @@ JOBS = {
     "deeponet-predict": (ARRAY_BYTES, "oplearn predict deeponet.model --inputs inputs.npy -o /dev/null"),
     "mlp-fit": (ARRAY_BYTES, f"oplearn fit {ARRAYS} --model mlp -o mlp.model"),
     "linear-fit": (ARRAY_BYTES, f"oplearn fit {ARRAYS} --model linear -o linear.model"),
+    # These would train for hours, and they hold all that they need from their first steps on.
+    **{
+        f"{kind}-fit-2-steps": (ARRAY_BYTES, f"oplearn fit {ARRAYS} --model {kind} --iterations 2 -o {kind}.model")
+        for kind in ("fno", "lno", "lstm")
+    },
 }
 
 

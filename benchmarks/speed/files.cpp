@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "cases.hpp"
+#include "oplearn/io/csv_matrix.hpp"
 #include "oplearn/io/csv_writer.hpp"
 #include "oplearn/io/log_file.hpp"
 #include "oplearn/io/npy.hpp"
@@ -18,10 +19,14 @@ inline TimeSeries<> csv_workload(Index rows, Index channels, bool rounded) {
   return log;
 }
 
+inline std::filesystem::path scratch_path() {
+  return std::filesystem::temp_directory_path() / text("oplearn-speed-", getpid());
+}
+
 template <class Make, class Write, class Read>
 bool add_file_cases(const std::string& name, const Make& make, const Write& write, const Read& read) {
   const auto time = [=](benchmark::State& state, bool writing) {
-    const auto path = std::filesystem::temp_directory_path() / text("oplearn-speed-", getpid());
+    const auto path = scratch_path();
     const auto data = make();
     write(data, path);
     while (state.KeepRunning()) writing ? write(data, path) : read(path);
@@ -38,6 +43,16 @@ inline bool add_csv(Index rows, Index channels, bool rounded = true) {
       [](const std::filesystem::path& path) { benchmark::DoNotOptimize(read_time_series(path).values.data()); });
 }
 
+/// Functions in rows, with all digits. The library writes no such file.
+inline bool add_csv_matrix(Index rows, Index columns) {
+  return add_case(text("read/csv-matrix-", rows, 'x', columns), [=](benchmark::State& state) {
+    const Eigen::IOFormat format(17, Eigen::DontAlignCols, ",", "\n", "", "", "", "\n");
+    write_file(scratch_path(), [&](std::ostream& file) { file << uniform_matrix(1, rows, columns).format(format); });
+    while (state.KeepRunning()) benchmark::DoNotOptimize(read_csv_matrix(scratch_path()).data());
+    std::filesystem::remove(scratch_path());
+  });
+}
+
 inline bool add_npy(Index rows, Index columns) {
   return add_file_cases(
       text("npy-", rows, 'x', columns), [=] { return uniform_matrix(1, rows, columns); },
@@ -46,6 +61,7 @@ inline bool add_npy(Index rows, Index columns) {
 }
 
 const bool file_cases = add_csv(1009, 4) && add_csv(10007, 101) && add_csv(100003, 4, false) && add_csv(1000003, 4) &&
+                        add_csv_matrix(101, 503) && add_csv_matrix(499, 4099) && add_csv_matrix(20011, 101) &&
                         add_npy(1, 1009) && add_npy(499, 4099) && add_npy(4999, 4099);
 
 }  // namespace oplearn::speed

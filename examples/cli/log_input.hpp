@@ -5,7 +5,7 @@
 
 #include <cerrno>
 #include <cstdint>
-#include <memory>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -70,33 +70,45 @@ inline LogOptions log_options(const LogArguments& typed, const std::vector<std::
   return options;
 }
 
-struct Utf8Text {
-  std::unique_ptr<char[]> bytes;
-  std::size_t size;
-};
+/// Turns a text into UTF-8, piece by piece. A piece may end within a character.
+class Utf8Converter {
+ public:
+  explicit Utf8Converter(const std::string& encoding)
+      : encoding_(encoding), converter_(iconv_open("UTF-8", encoding.c_str())) {
+    require(reinterpret_cast<std::intptr_t>(converter_) != -1, "--encoding ", detail::excerpt(encoding),
+            " is not known; 'iconv -l' lists the names");
+  }
+  Utf8Converter(const Utf8Converter&) = delete;
+  Utf8Converter& operator=(const Utf8Converter&) = delete;
+  ~Utf8Converter() { iconv_close(converter_); }
 
-inline Utf8Text to_utf8(std::string bytes, const std::string& encoding) {
-  const std::size_t room = 3 * bytes.size();  // no encoding needs more, and what is not written takes no memory
-  auto converted = std::make_unique_for_overwrite<char[]>(room);
-  iconv_t converter = iconv_open("UTF-8", encoding.c_str());
-  require(reinterpret_cast<std::intptr_t>(converter) != -1, "--encoding ", detail::excerpt(encoding),
-          " is not known; 'iconv -l' lists the names");
-  char *in = bytes.data(), *out = converted.get();
-  std::size_t in_left = bytes.size(), out_left = room;
-  iconv(converter, &in, &in_left, &out, &out_left);
-  iconv_close(converter);
-  require(in_left == 0, "byte ", bytes.size() - in_left, " is not valid in the --encoding ", encoding);
-  return {std::move(converted), room - out_left};
-}
+  /// An empty piece is the end. The result lasts until the next call.
+  std::string_view operator()(std::string_view piece) {
+    pending_ += piece;
+    converted_.resize(4 * pending_.size() + 16);
+    char *in = pending_.data(), *out = converted_.data();
+    std::size_t in_left = pending_.size(), out_left = converted_.size();
+    iconv(converter_, piece.empty() ? nullptr : &in, &in_left, &out, &out_left);
+    done_ += pending_.size() - in_left;
+    require(in_left == 0 || (!piece.empty() && errno == EINVAL), "byte ", done_, " is not valid in the --encoding ",
+            encoding_);
+    pending_.erase(0, pending_.size() - in_left);
+    return {converted_.data(), out};
+  }
+
+ private:
+  std::string encoding_, pending_, converted_;
+  iconv_t converter_;
+  std::size_t done_ = 0;
+};
 
 /// Reads `columns` of a log, or all if there are none.
 inline TimeSeries<> load_log(const std::string& path, const LogArguments& typed,
                              const std::vector<std::string>& columns = {}) {
   const LogOptions options = log_options(typed, columns);
   if (typed.encoding.empty()) return read_time_series(path, options);
-  std::string bytes = read_file(path, csv_byte_limit);
-  const Utf8Text text = naming_file(path, [&] { return to_utf8(std::move(bytes), typed.encoding); });
-  return parse_log_file(path, std::string_view(text.bytes.get(), text.size), options);
+  Utf8Converter converter(typed.encoding);
+  return parse_log_file(path, detail::temporary_copy(path, csv_byte_limit, std::ref(converter)), options);
 }
 
 }  // namespace oplearn::cli

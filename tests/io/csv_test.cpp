@@ -1,5 +1,6 @@
 #include <cstring>
 #include <ctime>
+#include <iomanip>
 #include <sstream>
 
 #include "oplearn/core/random.hpp"
@@ -115,6 +116,25 @@ TEST_CASE("A matrix never loses a row in silence") {
   CHECK_THROWS_WITH(parse_csv_matrix("1\n4,5,6\n7,8,9\n"), says("line 1 has 1 cell"));
   CHECK_THROWS_WITH(parse_csv_matrix("0,1,2\n4.5,5,6\n"), says("may be a header"));
   CHECK_THROWS_WITH(read_csv_matrix("absent.csv"), says("absent.csv"));
+}
+
+TEST_CASE("A matrix of many blocks keeps its order and its line numbers") {
+  const auto [rows, columns] = GENERATE(std::pair<Index, Index>{30011, 7}, std::pair<Index, Index>{11, 20011});
+  const std::string line_end = GENERATE("\n", "\r\n", "\r");
+  const Matrix<double> values = Random(4).normal_matrix(rows, columns);
+  std::string file;
+  for (Index i = 0; i < rows; ++i) {
+    if (i == rows / 3) file += line_end + "# a remark" + line_end;
+    for (Index j = 0; j < columns; ++j) {
+      const bool quoted = i == 2 && j == 1 && columns == 7;
+      const std::string cell = text(std::setprecision(17), values(i, j));
+      file += (quoted ? '"' + cell + line_end + '"' : cell) + (j + 1 < columns ? "," : line_end);
+    }
+  }
+  const TemporaryFolder folder;
+  CHECK(relative_difference(read_csv_matrix(folder.write("large.csv", file)), values) == 0);
+  CHECK_THROWS_WITH(parse_csv_matrix(file + "1,2" + line_end + file),
+                    says(text("line ", rows + (columns == 7 ? 4 : 3), " has 2 cells")));
 }
 
 TEST_CASE("The short ways to read and write numbers agree with the standard library", "[csv]") {

@@ -75,9 +75,27 @@ class CsvCursor {
     text_.drop(bytes);
     next_line_ += lines;
   }
-  /// Holds a block of the text ahead, or all that is left.
-  void fill() {
-    if (text_.unread() > 0 && std::ssize(text_.held()) < CsvText::block / 2) text_.read_more();
+  /// Holds this much of the text ahead, or all that is left.
+  void fill(Index bytes = CsvText::block / 2) {
+    while (text_.unread() > 0 && std::ssize(text_.held()) < bytes) text_.read_more();
+  }
+
+  /// Passes over the whole lines in about the next `bytes`, and gives them as several cursors, which last until this
+  /// one reads on. There are none if the lines have quotes, as those may hold line ends.
+  std::vector<CsvCursor> take_pieces(Index bytes) {
+    constexpr std::size_t size = 1 << 16;
+    fill(bytes / 2);
+    std::string_view lines = text_.held().substr(0, 2 * bytes);
+    lines = lines.substr(0, lines.rfind('\n') + 1);
+    std::vector<CsvCursor> pieces;
+    if (lines.find('"') != lines.npos) return pieces;
+    while (!lines.empty()) {
+      const CsvText piece = lines.substr(0, lines.find('\n', std::min(size, lines.size()) - 1) + 1);
+      pieces.emplace_back(piece, separator_).next_line_ = next_line_;
+      skip(piece.size(), piece.count_lines() - 1);
+      lines.remove_prefix(piece.size());
+    }
+    return pieces;
   }
 
   /// The line, from 1, on which the last row began.

@@ -35,6 +35,10 @@ inline std::ifstream open_file(const std::filesystem::path& path) {
   return file;
 }
 
+inline void require_within(const std::filesystem::path& path, std::uintmax_t bytes, std::uintmax_t byte_limit) {
+  require(bytes <= byte_limit, path.string(), " is larger than the limit of ", byte_limit, " bytes");
+}
+
 /// Pipes work too. More than `byte_limit` bytes are refused.
 inline std::string read_file(const std::filesystem::path& path, std::uintmax_t byte_limit) {
   std::ifstream file = open_file(path);
@@ -42,7 +46,7 @@ inline std::string read_file(const std::filesystem::path& path, std::uintmax_t b
   const std::uintmax_t size = std::filesystem::file_size(path, no_size);
   std::string bytes;
   for (std::uintmax_t expected = no_size ? 0 : size; file; expected = bytes.size()) {
-    require(expected <= byte_limit, path.string(), " is larger than the limit of ", byte_limit, " bytes");
+    require_within(path, expected, byte_limit);
     const std::size_t filled = bytes.size();
     bytes.resize(expected + (1 << 16));
     file.read(bytes.data() + filled, static_cast<std::streamsize>(bytes.size() - filled));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -12,6 +13,7 @@
 #include "oplearn/io/log_options.hpp"
 #include "oplearn/io/log_reader.hpp"
 #include "oplearn/io/missing_codes.hpp"
+#include "oplearn/io/temporary_copy.hpp"
 
 namespace oplearn {
 namespace detail {
@@ -32,12 +34,12 @@ TimeSeries<Scalar> parse_time_series(std::string_view bytes, const LogOptions& o
   return detail::make_regular(detail::LogReader<Scalar>(bytes, options).read(), options);
 }
 
-/// The same from the text of a file. Errors and faults name the file.
+/// The same from an open file, a block at a time. Errors and faults name the `path`.
 template <class Scalar = double>
-TimeSeries<Scalar> parse_log_file(const std::filesystem::path& path, const detail::CsvText& bytes,
+TimeSeries<Scalar> parse_log_file(const std::filesystem::path& path, const std::shared_ptr<const RegularFile>& file,
                                   const LogOptions& options) {
   return naming_file(path, [&] {
-    TimeSeries<Scalar> log = detail::LogReader<Scalar>(bytes, options).read();
+    TimeSeries<Scalar> log = detail::LogReader<Scalar>(detail::CsvText(file), options).read();
     for (std::string& fault : log.faults) {
       if (!fault.empty()) fault.insert(0, path.string() + ": ");
     }
@@ -45,13 +47,9 @@ TimeSeries<Scalar> parse_log_file(const std::filesystem::path& path, const detai
   });
 }
 
-/// A file is read a block at a time. Only a pipe is held whole.
 template <class Scalar = double>
 TimeSeries<Scalar> read_time_series(const std::filesystem::path& path, const LogOptions& options = {}) {
-  if (const auto file = RegularFile::open(path)) {
-    return parse_log_file<Scalar>(path, naming_file(path, [&] { return detail::CsvText(file); }), options);
-  }
-  return parse_log_file<Scalar>(path, std::string_view(read_file(path, csv_byte_limit)), options);
+  return parse_log_file<Scalar>(path, detail::open_or_copy(path, csv_byte_limit), options);
 }
 
 }  // namespace oplearn

@@ -2,9 +2,10 @@
 //
 // An OpenMP loop spins until every thread has arrived, so each one stalls for milliseconds when another program has a
 // core. Here the leader offers each helper a piece, and takes back what is not begun. Helpers give way between pieces,
-// so they are seldom stopped within one.
+// so they are seldom stopped within one, and they rest while their core is in demand.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <thread>
@@ -29,6 +30,31 @@ class IndexedCall {
   void (*call_)(const void*, Index) = nullptr;
 };
 
+/// How a helper shares its core. If another thread takes it time after time, each return only costs that thread a
+/// switch and its cache, so the helper stays away for longer and longer.
+class Courtesy {
+ public:
+  bool due() const { return Clock::now() > returned_ + Microseconds(100); }
+
+  void give_way() {
+    const Clock::time_point left = Clock::now();
+    std::this_thread::yield();
+    returned_ = Clock::now();
+    if (returned_ - left < Microseconds(500)) return;
+    const bool again = left < rested_ + Microseconds(5000);
+    rest_ = again ? std::min(2 * rest_ + Microseconds(1000), Microseconds(32000)) : Microseconds(0);
+    std::this_thread::sleep_for(rest_);
+    rested_ = returned_ = Clock::now();
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  using Microseconds = std::chrono::microseconds;
+
+  Clock::time_point returned_, rested_;
+  Microseconds rest_{0};
+};
+
 class Team {
  public:
   explicit Team(int threads) : seats_(threads) {}
@@ -48,20 +74,18 @@ class Team {
     for (int t = 1; t < threads; ++t) {
       if (seats_[t].accept(idle)) piece(t);
     }
-    for (int t = 1; t < threads; ++t) seats_[t].after(working);
+    for (int t = 1; t < threads; ++t) seats_[t].after(working, [] { std::this_thread::yield(); });
   }
 
   /// For each other thread, until dismiss().
   void help(int thread) {
     Seat& seat = seats_[thread];
-    Clock::time_point next_pause;
-    while (seat.after(idle) != dismissed) {
+    Courtesy courtesy;
+    while (seat.after(idle, [&] { courtesy.give_way(); }) != dismissed) {
       if (!seat.accept(working)) continue;
       work(seat.loop, thread);
       seat.set(idle);
-      if (Clock::now() < next_pause) continue;
-      std::this_thread::yield();
-      next_pause = Clock::now() + std::chrono::microseconds(100);
+      if (courtesy.due()) courtesy.give_way();
     }
   }
 
@@ -92,12 +116,13 @@ class Team {
       return state == expected && state.compare_exchange_strong(expected, next);
     }
     /// The state once it is not `old`. Waking takes longer than most waits, so this polls before it sleeps.
-    int after(State old) const {
+    template <class Pause>
+    int after(State old, const Pause& pause) const {
       const auto patience = Clock::now() + std::chrono::milliseconds(2);
       for (int polls = 1;; ++polls) {
         if (const int now = state; now != old) return now;
         if (polls % 16384 != 0) continue;
-        std::this_thread::yield();
+        pause();
         if (Clock::now() > patience) state.wait(old);
       }
     }

@@ -4,6 +4,7 @@
 #include <array>
 #include <numeric>
 #include <span>
+#include <thread>
 #include <vector>
 
 #include "oplearn/core/large_matrix.hpp"
@@ -212,10 +213,15 @@ class NetworkLoss final : public LeastSquaresObjective<Scalar> {
   double pass(const Vector<Scalar>& parameters, bool with_gradient) {
     keep_batch();
     const Index threads = std::min<Index>(shard_count(), ThreadScope::available());
-    const Weights<Scalar> common = shards_stand_alone() ? Weights<Scalar>{} : share(parameters, desks_[0]);
-    parallel_for(threads, [&parameters, this, threads, common, with_gradient](Index thread) {
-      const Weights<Scalar> weights = shards_stand_alone() ? share(parameters, desks_[thread]) : common;
-      for (Index s = thread; s < shard_count(); s += threads) pass_shard(weights, s, desks_[thread], with_gradient);
+    if (!shards_stand_alone()) share(parameters, desks_[0]);
+    const std::thread::id caller = std::this_thread::get_id();
+    parallel_for(threads, [&parameters, this, threads, caller, with_gradient](Index thread) {
+      // What no helper came for goes on at the caller's desk, as it would on one thread.
+      const Index place = std::this_thread::get_id() == caller ? 0 : thread;
+      const Weights<Scalar> weights = shards_stand_alone() && place == thread
+                                          ? share(parameters, desks_[place])
+                                          : Weights<Scalar>{parameters.data(), desks_[0].shared.data()};
+      for (Index s = thread; s < shard_count(); s += threads) pass_shard(weights, s, desks_[place], with_gradient);
     });
     double squares = 0;
     for (Index s = 0; s < shard_count(); ++s) squares += shards_[s].squares;

@@ -20,7 +20,7 @@ class NpzArchive {
  public:
   explicit NpzArchive(const std::string& path) : path_(path), archive_(unzOpen64(path.c_str()), unzClose) {
     open_file(path);  // for its message if the file cannot be read
-    require(archive_ != nullptr, path, " is not a .npz archive, or it is cut short");
+    require(archive_ != nullptr, path, " is not a .npz archive, or it is empty or cut short");
   }
 
   std::vector<std::string> names() {

@@ -9,6 +9,7 @@
 
 #include "oplearn/core/large_matrix.hpp"
 #include "oplearn/io/csv_layout.hpp"
+#include "oplearn/io/plain_line.hpp"
 #include "oplearn/io/temporary_copy.hpp"
 
 namespace oplearn {
@@ -29,34 +30,64 @@ inline Index first_matrix_column(const CsvLayout& layout) {
   return labelled ? 1 : 0;
 }
 
-/// The numbers from column `first` on, of the rows that begin within the cursor's next `bytes`.
-inline void read_matrix_rows(const CsvLayout& layout, Index first, CsvCursor& cursor, Index bytes,
-                             std::vector<double>& values) {
-  const Index width = std::ssize(layout.names), end = cursor.rest().place() + bytes;
-  values.clear();
-  for (Cells cells; cursor.rest().place() < end && cursor.next(cells);) {
+/// Appends the numbers of rows, from column `first` on.
+class MatrixRows {
+ public:
+  MatrixRows(const CsvLayout& layout, Index first)
+      : first_(first),
+        width_(std::ssize(layout.names)),
+        mark_(layout.mark),
+        plain_(width_, layout.body().separator(), mark_) {
+    for (Index column = 0; column < width_; ++column) plain_.columns[column] = {column - first, false, true};
+  }
+
+  /// Any one row. Returns false at the end of the text.
+  bool read_row(CsvCursor& cursor, Cells& cells, std::vector<double>& values) const {
+    if (!cursor.next(cells)) return false;
     const Index filled = filled_width(cells);
-    if (filled == 0 || is_comment(cells)) continue;
-    require(filled == width, "line ", cursor.line(), " has ", counted(filled, "cell"), " but the table has ", width,
+    if (filled == 0 || is_comment(cells)) return true;
+    require(filled == width_, "line ", cursor.line(), " has ", counted(filled, "cell"), " but the table has ", width_,
             " columns");
-    values.resize(values.size() + width - first);
-    double* const row_end = values.data() + values.size();
-    for (Index column = first; column < width; ++column) {
-      double value = parse_number(cells[column], layout.mark);
+    for (Index column = first_; column < width_; ++column) {
+      double value = parse_number(cells[column], mark_);
       if (std::isnan(value)) value = parse_switch(cells[column]);
       if (std::isnan(value)) {
         fail("line ", cursor.line(), ": ", excerpt(cells[column]), " in column ", column + 1, ' ',
-             why_no_number(cells[column], layout.mark));
+             why_no_number(cells[column], mark_));
       }
-      row_end[column - width] = value;
+      values.push_back(value);
+    }
+    return true;
+  }
+
+  /// All rows of a piece from CsvCursor::take_pieces().
+  void read_piece(CsvCursor& piece, std::vector<double>& values) const {
+    std::vector<double> row(width_ - first_);
+    for (Cells cells; piece.rest().size() > 0;) {
+      const std::string_view rest = piece.rest().held();
+      cells.resize(width_);
+      const char* const next =
+          plain_.applies() ? plain_.read(rest.data(), rest.data() + rest.size(), cells, row.data()) : nullptr;
+      if (next == nullptr) {
+        read_row(piece, cells, values);
+      } else {
+        values.insert(values.end(), row.begin(), row.end());
+        piece.skip(next - rest.data(), 1);
+      }
     }
   }
-}
+
+ private:
+  Index first_, width_;
+  char mark_;
+  PlainLine plain_;
+};
 
 inline Matrix<double> read_matrix(const CsvText& text, char separator, char decimal) {
   const CsvLayout layout(text, separator, decimal, 0);
   const Index first = first_matrix_column(layout), width = std::ssize(layout.names);
   require(width > first, "there are no rows of numbers");
+  const MatrixRows rows(layout, first);
   CsvCursor cursor = layout.body();
   // A full row has at least a byte for each column.
   Matrix<double> matrix =
@@ -67,10 +98,12 @@ inline Matrix<double> read_matrix(const CsvText& text, char separator, char deci
   while (cursor.rest().size() > 0) {
     std::vector<CsvCursor> pieces = cursor.take_pieces(ahead);
     parts.resize(std::max<std::size_t>(pieces.size(), 1));
-    parallel_for(std::ssize(parts), [&](Index i) {
-      CsvCursor& piece = pieces.empty() ? cursor : pieces[i];
-      read_matrix_rows(layout, first, piece, ahead, parts[i]);
-    });
+    for (std::vector<double>& part : parts) part.clear();
+    parallel_for(std::ssize(pieces), [&](Index i) { rows.read_piece(pieces[i], parts[i]); });
+    Cells cells;
+    for (const Index end = cursor.rest().place() + ahead; pieces.empty() && cursor.rest().place() < end;) {
+      if (!rows.read_row(cursor, cells, parts[0])) break;
+    }
     for (const std::vector<double>& part : parts) {
       require(std::ssize(part) <= matrix.size() - filled, "the file changed while it was read; try again");
       filled = std::copy(part.begin(), part.end(), matrix.data() + filled) - matrix.data();

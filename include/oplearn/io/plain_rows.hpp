@@ -3,13 +3,13 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <optional>
 #include <string_view>
 #include <vector>
 
 #include "oplearn/io/csv_layout.hpp"
+#include "oplearn/io/plain_line.hpp"
 #include "oplearn/io/time_column.hpp"
 
 namespace oplearn::detail {
@@ -30,18 +30,15 @@ class PlainRows {
   /// `sources` holds each channel's column. With a `piece` of 0 bytes it finds nothing.
   PlainRows(const CsvLayout& layout, const TimeColumn& time, const std::vector<Index>& sources, Index piece)
       : time_(time),
-        columns_(layout.names.size()),
+        line_(layout.names.size(), layout.body().separator(), layout.mark),
         channels_(std::ssize(sources)),
-        separator_(layout.body().separator()),
-        mark_(layout.mark),
-        piece_(std::string_view(",;|\t").find(separator_) != std::string_view::npos && separator_ != mark_ ? piece
-                                                                                                           : 0) {
-    for (const char c : {separator_, '\n', '\r', '"'}) special_[static_cast<unsigned char>(c)] = true;
-    for (Index channel = 0; channel < channels_; ++channel) columns_[sources[channel]].channel = channel;
-    for (const Index column : time.columns()) columns_[column].timed = true;
+        piece_(line_.applies() ? piece : 0) {
+    std::vector<PlainLine::Column>& columns = line_.columns;
+    for (Index channel = 0; channel < channels_; ++channel) columns[sources[channel]].channel = channel;
+    for (const Index column : time.columns()) columns[column].timed = true;
     // Without a time, only these tell data from comments and totals.
     if (time.columns().empty())
-      columns_[0].numeric = columns_[std::min(layout.key, std::ssize(columns_) - 1)].numeric = true;
+      columns[0].numeric = columns[std::min(layout.key, std::ssize(columns) - 1)].numeric = true;
   }
 
   /// Reads whole lines from the start of the text, and returns the place after them.
@@ -76,34 +73,29 @@ class PlainRows {
   }
 
  private:
-  struct Column {
-    Index channel = -1;
-    bool timed = false;
-    bool numeric = false;  ///< whether anything but a number makes the row unusual
-  };
-
   struct Piece {
     std::vector<Scalar> values;
     std::vector<double> times;
     std::vector<Run> runs;
   };
 
-  /// The text ends in a line feed, which stops every search.
+  /// The text ends in a line feed.
   void read_piece(const char* const start, const char* const end, Index place, Piece& piece) const {
     // A plain row has a byte or more for each column.
     const Index most = std::min(CsvText({start, static_cast<std::size_t>(end - start)}).count_lines(),
-                                (end - start) / std::ssize(columns_) + 1);
+                                (end - start) / std::ssize(line_.columns) + 1);
     piece.values.resize(most * channels_);
     piece.times.resize(most);
     piece.runs.clear();
-    Cells cells(columns_.size());
+    Cells cells(line_.columns.size());
     Index rows = 0;
     for (const char* at = start; at != end;) {
       const Index first = rows, first_place = place + (at - start);
       const char* last = at;
       while (at != end) {
-        const char* const next = read_row(at, end, cells, &piece.values[rows * channels_], piece.times[rows]);
-        if (next == nullptr) break;
+        const char* const next = line_.read(at, end, cells, &piece.values[rows * channels_]);
+        if (next == nullptr || (!time_.columns().empty() && std::isnan(piece.times[rows] = time_.read_steady(cells))))
+          break;
         last = std::exchange(at, next);
         ++rows;
       }
@@ -115,50 +107,9 @@ class PlainRows {
     }
   }
 
-  bool stops(char c) const { return c == separator_ || c == '\n' || c == '\r'; }
-
-  /// Moves to the end of a cell. Quotes may enclose it, but nothing that makes them matter.
-  bool take_cell(const char*& at, std::string_view& cell) const {
-    const bool quoted = *at == '"';
-    const char* const start = at += quoted ? 1 : 0;
-    const char* stop = start;  // not `at`, which a byte of the text could alias
-    while (!special_[static_cast<unsigned char>(*stop)]) ++stop;
-    at = stop;
-    cell = trim({start, static_cast<std::size_t>(at - start)});
-    return quoted ? *at == '"' && stops(*++at) : *at != '"';
-  }
-
-  /// Returns the start of the next row, or null if this one is not plain.
-  const char* read_row(const char* at, const char* end, Cells& cells, Scalar* values, double& time) const {
-    for (const Column& column : columns_) {
-      if (&column != columns_.data() && *at++ != separator_) return nullptr;
-      const bool wanted = column.channel >= 0 || column.numeric;
-      double number = 0;
-      const char* const after = wanted && !column.timed ? scan_number(at, end, mark_, number) : nullptr;
-      if (after != nullptr && stops(*after) && after[-1] != ',') {
-        at = after;
-      } else {
-        std::string_view& cell = cells[&column - columns_.data()];
-        if (!take_cell(at, cell)) return nullptr;
-        if (!wanted) continue;
-        number = parse_number(cell, mark_);
-        if (std::isnan(number) && column.numeric) return nullptr;
-        if (std::isnan(number) && !means_missing(cell) && std::isnan(number = parse_switch(cell))) return nullptr;
-      }
-      if (std::abs(number) > std::numeric_limits<Scalar>::max()) return nullptr;
-      if (column.channel >= 0) values[column.channel] = static_cast<Scalar>(number);
-    }
-    if (*at == separator_) ++at;
-    if (*at == '\r') ++at;
-    if (*at != '\n' || (!time_.columns().empty() && std::isnan(time = time_.read_steady(cells)))) return nullptr;
-    return at + 1;
-  }
-
   const TimeColumn& time_;
-  std::vector<Column> columns_;
+  PlainLine line_;
   Index channels_;
-  char separator_, mark_;
-  std::array<bool, 256> special_{};
   Index piece_;
   std::vector<Piece> pieces_;
   std::size_t next_piece_ = 0, next_run_ = 0;

@@ -124,11 +124,11 @@ TEST_CASE("A matrix of many blocks keeps its order and its line numbers") {
   const Matrix<double> values = Random(4).normal_matrix(rows, columns);
   std::string file;
   for (Index i = 0; i < rows; ++i) {
-    if (i == rows / 3) file += line_end + "# a remark" + line_end;
+    if (i == rows / 3) file += text(line_end, "# a remark", line_end);
     for (Index j = 0; j < columns; ++j) {
       const bool quoted = i == 2 && j == 1 && columns == 7;
-      const std::string cell = text(std::setprecision(17), values(i, j));
-      file += (quoted ? '"' + cell + line_end + '"' : cell) + (j + 1 < columns ? "," : line_end);
+      file += text(quoted ? "\"" : "", std::setprecision(17), values(i, j), quoted ? line_end + '"' : "",
+                   j + 1 < columns ? "," : line_end);
     }
   }
   const TemporaryFolder folder;

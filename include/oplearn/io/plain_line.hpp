@@ -33,7 +33,7 @@ class PlainLine {
   /// Returns the start of the next line, or null if this one is not plain. The text must end in a line feed, which
   /// stops every search. `cells` has room for each column.
   template <class Scalar>
-  const char* read(const char* at, const char* end, Cells& cells, Scalar* values) const {
+  [[gnu::always_inline]] const char* read(const char* at, const char* end, Cells& cells, Scalar* values) const {
     for (const Column& column : columns) {
       if (&column != columns.data() && *at++ != separator_) return nullptr;
       const bool wanted = column.channel >= 0 || column.numeric;

@@ -145,19 +145,21 @@ EIGEN_ALWAYS_INLINE void product_tile(const Job& p, Index i, Index j) {
   }
 }
 
-/// Tiles from row i down, until a lower one would cover the rest. Returns the row after them.
+/// Tiles from row i down, until a lower one would cover the rest. Returns the row after them. Stacked rows are
+/// too few to pay for setting up the loop, so they take one tile.
 template <int Rows, int Size, int Count, class Job>
 [[gnu::noinline]] Index equal_tiles(const Job& p, Index i, Index j) {
   do {
     product_tile<Rows, Size, Count>(p, i, j);
-  } while (p.c.rows - (i += Rows) > lower_tile(Rows));
+    i += Rows;
+  } while (!Job::stacked && p.c.rows - i > lower_tile(Rows));
   return i;
 }
 
 /// Rows from i on of one strip of columns: the tallest tiles, and then the lowest one that covers the rest.
 template <int Rows, int Size, int Count, class Job>
 EIGEN_ALWAYS_INLINE void product_tiles(const Job& p, Index i, Index j) {
-  if (p.c.rows - i > lower_tile(Rows)) i = equal_tiles<Rows, Size, Count>(p, i, j);
+  while (p.c.rows - i > lower_tile(Rows)) i = equal_tiles<Rows, Size, Count>(p, i, j);
   if constexpr (Rows > 1) product_tiles<lower_tile(Rows), Size, Count>(p, i, j);
 }
 
